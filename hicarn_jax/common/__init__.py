@@ -1,0 +1,1 @@
+"""What `hicarn_jax` and `predtad` share. Nothing here loads JAX."""

@@ -1,0 +1,1 @@
+"""Predict domain boundaries from ChIP-seq."""
