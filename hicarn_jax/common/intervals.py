@@ -20,7 +20,7 @@ _OPTIONAL_NAMES = {
     "signal": ("signalValue", "signal", "fold_enrichment"),
     "summit": ("peak", "summit"),
 }
-KNOWN_NAMES = (*CHROM_NAMES, *START_NAMES, *END_NAMES)
+KNOWN_NAMES = (*START_NAMES, *END_NAMES)
 
 
 def read_intervals(path: PathLike) -> pd.DataFrame:

@@ -71,8 +71,8 @@ def find_layout(lines: Sequence[str], known: Iterable[str]) -> Layout:
     keys = {column_key(name) for name in known}
     for index, line in enumerate(lines[: numeric[0] + 1 if most_numbers else len(lines)]):
         row = split_line(line.lstrip("# "), delimiter) if "#" in line[:1] else rows.get(index, [])
-        matches = sum(column_key(cell) in keys for cell in row)
-        if _could_be_header(row, width) and matches > bool(_count_numbers(row)):
+        named = any(column_key(cell) in keys for cell in row)
+        if named and _could_be_header(row, width) and _count_numbers(row) < max(most_numbers, 1):
             return layout(row, index + 1)
     if not most_numbers:
         filled = [index for index in full if _could_be_header(rows[index], width)]
