@@ -99,7 +99,11 @@ def _name_all(header: list[str], width: int) -> list[str]:
     # R leaves the column of row names unnamed, or out of the header altogether.
     names = [""] * (width - len(header)) + header
     names[0] = names[0] or ROW_NAMES
-    return [name or f"column {place}" for place, name in enumerate(names, 1)]
+    # Trailing spaces keep repeated names apart, so that only asking for one is an error.
+    return [
+        name + " " * names[:place].count(name) if name else f"column {place + 1}"
+        for place, name in enumerate(names)
+    ]
 
 
 def _count_numbers(row: list[str]) -> int:

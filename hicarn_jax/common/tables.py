@@ -49,7 +49,7 @@ class Table:
     def find(self, *names: str) -> str | None:
         """The column with the first of `names` that is there, whatever its case or dots."""
         for name in names:
-            found = [column for column in self.columns if column == name] or [
+            found = [column for column in self.columns if column.strip() == name] or [
                 column for column in self.columns if column_key(column) == column_key(name)
             ]
             if len(found) > 1:
