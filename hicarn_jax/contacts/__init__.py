@@ -1,0 +1,1 @@
+"""Contact maps: reading, writing, thinning, balancing and simulating them."""

@@ -1,0 +1,72 @@
+"""A genome cut into bins of one size, and sparse counts on those bins."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+
+@dataclasses.dataclass(frozen=True)
+class Bins:
+    """Bins are numbered along the genome, in the order of `sizes`."""
+
+    sizes: Mapping[str, int]
+    resolution: int
+    assembly: str = "unknown"
+
+    @functools.cached_property
+    def spans(self) -> dict[str, range]:
+        """The bin numbers of each chromosome."""
+        spans, start = {}, 0
+        for chrom, size in self.sizes.items():
+            spans[chrom] = range(start, start + -(-size // self.resolution))
+            start = spans[chrom].stop
+        return spans
+
+    @functools.cached_property
+    def chrom_of_bin(self) -> np.ndarray:
+        """For each bin, the index of its chromosome."""
+        lengths = [len(span) for span in self.spans.values()]
+        return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+
+    def __len__(self) -> int:
+        return len(self.chrom_of_bin)
+
+    def coarsened(self, resolution: int) -> tuple["Bins", np.ndarray]:
+        """Bins of a multiple of this size, and the one that each of these falls in."""
+        coarse = dataclasses.replace(self, resolution=resolution)
+        factor = resolution // self.resolution
+        parents = [
+            coarse.spans[chrom].start + np.arange(len(span)) // factor
+            for chrom, span in self.spans.items()
+        ]
+        return coarse, np.concatenate(parents)
+
+
+class Pixels(NamedTuple):
+    """Whole rows of a map's upper triangle, sorted by row and then by column."""
+
+    row: np.ndarray
+    column: np.ndarray
+    value: np.ndarray
+
+    def where(self, keep: np.ndarray | slice) -> "Pixels":
+        return Pixels(self.row[keep], self.column[keep], self.value[keep])
+
+    @classmethod
+    def merged(cls, parts: Iterable["Pixels"]) -> "Pixels":
+        """All of `parts` in order, with the values of one pixel added up."""
+        pixels = cls(*(np.concatenate(field) for field in zip(*parts, strict=True)))
+        key = pixels.row.astype(np.int64) << 32 | pixels.column
+        # A stable sort merges runs that are already in order, in linear time.
+        order = np.argsort(key, kind="stable")
+        pixels = pixels.where(order)
+        first = np.diff(key[order], prepend=-1) > 0
+        if first.all():
+            return pixels
+        starts = np.flatnonzero(first)
+        wide = np.result_type(pixels.value, np.int64)
+        sums = np.add.reduceat(pixels.value, starts, dtype=wide)
+        return cls(pixels.row[starts], pixels.column[starts], sums)

@@ -1,0 +1,118 @@
+"""The one enhancer: a band of reads in, a band of expected counts out."""
+
+import math
+
+import numpy as np
+
+from hicarn_jax.checkpoint import Checkpoint, load_checkpoint
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.config import DEFAULT_MAX_DISTANCE, DEFAULT_MODEL
+from hicarn_jax.contacts.band import Band, to_pixels
+from hicarn_jax.contacts.contact_map import check_values
+from hicarn_jax.methods import build_method
+from hicarn_jax.methods.base import MIN_BINS
+
+
+class Enhancer:
+    """A restored model. Keep one to enhance many maps: it compiles only once."""
+
+    def __init__(
+        self, model: PathLike | Checkpoint = DEFAULT_MODEL, *, paper_tiles: bool = False
+    ) -> None:
+        self.checkpoint = model if isinstance(model, Checkpoint) else load_checkpoint(model)
+        method = build_method(self.checkpoint.config)
+        self.context_width = method.context_width
+        self._enhance = method.enhancer(
+            self.checkpoint.params, self.checkpoint.description.depth_range, paper_tiles=paper_tiles
+        )
+
+    def can_enhance(self, band: Band) -> bool:
+        return np.count_nonzero(band.mask) >= MIN_BINS
+
+    def __call__(self, band: Band, width: int) -> Band:
+        """The first `width` diagonals, enhanced. `band` should have `context_width(width)`.
+
+        A band with too few mappable bins comes back as it is.
+        """
+        if band.width < self.context_width(width):
+            raise ValueError(f"{width} diagonals need {self.context_width(width)} of input")
+        rates = np.zeros((len(band), width), np.float32)
+        if not self.can_enhance(band):
+            rates[:] = band.counts[:, :width]
+            return Band(rates, band.resolution)
+        # Without the empty ends, so that a region gives one result however it is stored.
+        first, last = np.flatnonzero(band.mask)[[0, -1]]
+        core = Band(band.counts[first : last + 1, : self.context_width(width)], band.resolution)
+        rates[first : last + 1] = self._enhance(core, width)
+        if not np.isfinite(rates.max()):
+            raise InputError(f"the model {self.checkpoint.name} gives values that are not finite.")
+        return Band(rates, band.resolution)
+
+
+def as_enhancer(model: PathLike | Checkpoint | Enhancer, paper_tiles: bool = False) -> Enhancer:
+    if isinstance(model, Enhancer) and not paper_tiles:
+        return model
+    return Enhancer(
+        model.checkpoint if isinstance(model, Enhancer) else model, paper_tiles=paper_tiles
+    )
+
+
+def band_width(max_distance: int, resolution: int, longest: int) -> int:
+    """The number of diagonals below `max_distance`, in chromosomes of up to `longest` bins."""
+    if max_distance <= resolution:
+        raise InputError(
+            f"max_distance is in base pairs, and must exceed the resolution ({resolution}); "
+            f"it is {max_distance}."
+        )
+    return min(math.ceil(max_distance / resolution), longest)
+
+
+def check_depth_factor(depth_factor: float) -> None:
+    if not 1e-6 <= depth_factor <= 1e9:
+        raise InputError(f"depth_factor is a positive number up to 1e9, not {depth_factor:g}.")
+
+
+def enhance_array(
+    matrix: np.ndarray,
+    *,
+    resolution: int = 10_000,
+    model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
+    max_distance: int = DEFAULT_MAX_DISTANCE,
+    depth_factor: float = 1.0,
+    paper_tiles: bool = False,
+) -> np.ndarray:
+    """Enhances one chromosome or region, given as a symmetric matrix of raw counts.
+
+    One triangle will do. The result is a new symmetric float32 matrix.
+    """
+    check_depth_factor(depth_factor)
+    if resolution <= 0:
+        raise InputError(f"the resolution is a positive number of base pairs, not {resolution}.")
+    result = _symmetric(np.asarray(matrix))
+    enhancer, width = (
+        as_enhancer(model, paper_tiles),
+        band_width(max_distance, resolution, len(result)),
+    )
+    band = Band.from_square(result, resolution, enhancer.context_width(width))
+    row, column, _ = to_pixels(band.counts[:, :width])
+    result[row, column] = result[column, row] = 0
+    row, column, value = to_pixels(enhancer(band, width).counts)
+    result[row, column] = result[column, row] = value
+    result *= depth_factor
+    return result
+
+
+def _symmetric(matrix: np.ndarray) -> np.ndarray:
+    if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or matrix.dtype.kind not in "iuf":
+        raise InputError(
+            f"a map is a square array of numbers, not {matrix.shape} of {matrix.dtype}."
+        )
+    check_values(matrix, "the array", raw=True)
+    if not matrix.any():
+        raise InputError("the array has no contacts.")
+    if np.array_equal(matrix, matrix.T):
+        return matrix.astype(np.float32)
+    if np.tril(matrix, -1).any() and np.triu(matrix, 1).any():
+        raise InputError("the array is not symmetric. Pass one region against itself.")
+    return np.maximum(matrix, matrix.T).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Pure Flax modules. Arrays are (batch, ..., channels)."""

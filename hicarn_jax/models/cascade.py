@@ -1,0 +1,67 @@
+"""The cascade of residual blocks that every model here is built from."""
+
+from collections.abc import Callable
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from flax.typing import Dtype
+
+# PyTorch's default, which the paper's training relied on: cascades diverge from larger weights.
+kernel_init = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
+
+
+class ResidualBlock(nn.Module):
+    """`relu(conv(relu(conv(x))) + x)`, with 3-wide kernels on every spatial axis."""
+
+    dilation: int = 1
+    dtype: Dtype = jnp.float32
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        def conv(name: str) -> nn.Conv:
+            return nn.Conv(
+                x.shape[-1],
+                (3,) * (x.ndim - 2),
+                kernel_dilation=self.dilation,
+                kernel_init=kernel_init,
+                dtype=self.dtype,
+                name=name,
+            )
+
+        return nn.relu(conv("conv2")(nn.relu(conv("conv1")(x))) + x)
+
+
+class Cascade(nn.Module):
+    """Runs units in turn. After each, a 1x1 convolution merges the input and all outputs so far."""
+
+    unit: Callable[..., nn.Module]
+    length: int
+    dtype: Dtype = jnp.float32
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        seen = [x]
+        for index in range(self.length):
+            seen.append(self.unit(dtype=self.dtype, name=f"unit{index}")(x))
+            x = Merge(x.shape[-1], self.dtype, name=f"merge{index}")(*seen)
+        return x
+
+
+class Merge(nn.Module):
+    """A 1x1 convolution of several arrays, as if they were joined along their channels."""
+
+    features: int
+    dtype: Dtype = jnp.float32
+    kernel_init: nn.initializers.Initializer = kernel_init
+
+    @nn.compact
+    def __call__(self, *parts: jax.Array) -> jax.Array:
+        shape = (sum(part.shape[-1] for part in parts), self.features)
+        kernel = self.param("kernel", self.kernel_init, shape).astype(self.dtype)
+        total = self.param("bias", nn.initializers.zeros, (self.features,)).astype(self.dtype)
+        # A sum of products, because joining the arrays costs a CPU more than multiplying them.
+        for part in parts:
+            rows, kernel = kernel[: part.shape[-1]], kernel[part.shape[-1] :]
+            total = total + part.astype(self.dtype) @ rows
+        return total

@@ -1,0 +1,1 @@
+"""The one trainer. `loop.train_and_evaluate` is the way in."""

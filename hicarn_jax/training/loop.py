@@ -1,0 +1,177 @@
+"""The training loop."""
+
+import contextlib
+import dataclasses
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from flax import jax_utils
+from jax.experimental import multihost_utils
+from ml_collections import ConfigDict
+
+from hicarn_jax.checkpoint import Description, load_checkpoint
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.config import completed
+from hicarn_jax.devices import Arrays, stack
+from hicarn_jax.methods import build_method
+from hicarn_jax.methods.base import Method, Tree
+from hicarn_jax.training import steps
+from hicarn_jax.training.data import Data, Share, load_data, validation_examples
+from hicarn_jax.training.logs import Logs
+from hicarn_jax.training.workdir import Workdir
+
+_log = logging.getLogger(__name__)
+
+
+def train_and_evaluate(
+    config: ConfigDict, workdir: PathLike, data: Data | None = None
+) -> Description:
+    """Trains, or resumes, the run in `workdir`, and describes its best checkpoint.
+
+    `data` replaces the config's loader with any source of NumPy batches. SIGTERM saves the
+    run and raises SystemExit.
+    """
+    config = completed(config)
+    for field in ("epochs", "batch_size", "validate_every"):
+        if config.train[field] < 1:
+            raise InputError(f"train.{field} is 1 or more, not {config.train[field]}.")
+    method = build_method(config)
+    folder = Workdir(Path(workdir).expanduser(), config, method.score)
+    constants = jax_utils.replicate(method.constants())
+    with contextlib.closing(Logs(folder.path / "logs")) as logs:
+        _Run(method, data or load_data(method, folder.path), folder, constants, logs).finish()
+    assert folder.best
+    return folder.best
+
+
+class _Run:
+    def __init__(
+        self, method: Method, data: Data, folder: Workdir, constants: Tree, logs: Logs
+    ) -> None:
+        self._data, self._folder, self._constants, self._logs = data, folder, constants, logs
+        train = method.config.train
+        self._share = Share.of(train.batch_size, jax.process_index(), jax.process_count())
+        self._room = -(-train.batch_size // jax.process_count())
+        self._epoch_steps = -(-int(data.draws.sum()) // train.batch_size)
+        self._last_step = train.epochs * self._epoch_steps
+        self._period = train.validate_every * self._epoch_steps
+        self._validation = validation_examples(method, data)
+        self._description = Description(
+            folder.settings, method.depth_range(data.depths), tuple(method.config.data.train)
+        )
+        optimizer = method.optimizer(self._epoch_steps)
+        self._train_step = steps.make_train_step(method, optimizer)
+        self._validation_step = steps.make_validation_step(method)
+        initial = steps.initial_state(method, optimizer, self._validation[0], _start(method))
+        state = folder.resumed(initial)
+        self._step = int(state.step)
+        self._state = jax_utils.replicate(jax.device_get(state))
+
+    def finish(self) -> None:
+        if self._step and jax.process_index() == 0:
+            _log.info(f"Resuming at step {self._step} of {self._last_step}.")
+        batches = iter(self._data.batches(self._step, self._share))
+        with _termination() as terminated:
+            while self._step < self._last_step:
+                stop = min((self._step // self._period + 1) * self._period, self._last_step)
+                metrics = self._train_until(stop, batches, terminated)
+                validation = self._validate() if self._step == stop else {}
+                self._save(metrics, validation)
+                if self._step < stop:
+                    _log.warning(f"Saved at step {self._step}. The same command resumes the run.")
+                    raise SystemExit(128 + signal.SIGTERM)
+
+    def _train_until(
+        self, stop: int, batches: Iterator[Arrays], terminated: threading.Event
+    ) -> dict[str, float]:
+        history: list[Any] = []
+        started, waited, pending = time.perf_counter(), 0.0, None
+        while self._step < stop:
+            asked = time.perf_counter()
+            batch = steps.shard(next(batches), self._room)
+            waited += time.perf_counter() - asked
+            self._state, metrics = self._train_step(self._state, self._constants, batch)
+            self._step += 1
+            # One step behind, so that the devices always have the next one queued.
+            if pending is not None:
+                history.append(self._finite(_on_host(pending)))
+            pending = metrics
+            if _any_process(terminated.is_set()):
+                break
+        history.append(self._finite(_on_host(pending)))
+        seconds = time.perf_counter() - started
+        means = {name: float(np.mean([one[name] for one in history])) for name in history[0]}
+        return {**means, "steps_per_second": len(history) / seconds, "input_wait": waited / seconds}
+
+    def _validate(self) -> dict[str, float]:
+        sums, share = [], self._share
+        for first in range(0, len(self._validation), share.batch_size):
+            ours = self._validation[first : first + share.batch_size][share.start : share.stop]
+            batch = steps.shard(stack(ours or self._validation[:1]), self._room)
+            batch["present"] *= bool(ours)
+            sums.append(_on_host(self._validation_step(self._state, self._constants, batch)))
+        return {
+            name: sum(float(one[name]) for one in sums) / len(self._validation) for name in sums[0]
+        }
+
+    def _save(self, metrics: dict[str, float], validation: dict[str, float]) -> None:
+        state = _on_host(self._state)
+        self._finite([state.params, validation])
+        description = dataclasses.replace(self._description, step=self._step, validation=validation)
+        self._folder.save(description, state)
+        self._logs.write(self._step, self._step / self._epoch_steps, metrics, validation)
+
+    def _finite(self, tree: Tree) -> Tree:
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)):
+            raise InputError(
+                f"the loss is not finite at step {self._step}, so training stopped. The "
+                f"checkpoints in {self._folder.path} are from before. Lower train.learning_rate."
+            )
+        return tree
+
+
+def _start(method: Method) -> Tree:
+    """The network that `train.start_from` names, if any."""
+    config = method.config
+    if not config.train.start_from:
+        return None
+    start = load_checkpoint(config.train.start_from)
+    shared: Sequence[str] = [
+        f for f in config.model if f not in ("dtype", "discriminator_channels")
+    ]
+    if any(start.config.model.get(field) != config.model[field] for field in shared):
+        raise InputError(f"train.start_from names {start.name}, which is another architecture.")
+    return start.params
+
+
+def _on_host(replicated: Tree) -> Tree:
+    return jax.tree.map(lambda array: np.array(array.addressable_data(0))[0, ...], replicated)
+
+
+def _any_process(flag: bool) -> bool:
+    """All processes must stop at the same step."""
+    if jax.process_count() == 1:
+        return flag
+    return bool(multihost_utils.process_allgather(np.asarray(flag)).any())
+
+
+@contextlib.contextmanager
+def _termination() -> Iterator[threading.Event]:
+    """An event that SIGTERM sets."""
+    event = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield event
+        return
+    previous = signal.signal(signal.SIGTERM, lambda *_: event.set())
+    try:
+        yield event
+    finally:
+        signal.signal(signal.SIGTERM, previous)
