@@ -1,0 +1,164 @@
+"""Walks through the chromosomes of one or several maps, a band at a time."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.threads import map_ahead, usable_cores
+from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.read import open_map
+
+MAX_DISTANCE = 2_000_000
+LARGEST_BAND = 1 << 27  # pixels: 20 Mb of separations on human chromosome 1, at 10 kb
+
+_MOST_WORKERS = 3  # each holds a chromosome
+_EQUAL_DEPTHS = 1.2
+
+_log = logging.getLogger(__name__)
+
+Chroms = Iterable[str] | str | None
+Result = TypeVar("Result")
+
+
+def open_alike(sources: Sequence[PathLike], resolution: int | None) -> list[ContactMap]:
+    """Several maps at one resolution: by default the coarsest of those they open at alone."""
+    maps = [open_map(source, resolution) for source in sources]
+    coarsest = max(one.bins.resolution for one in maps)
+    return [
+        one if one.bins.resolution == coarsest else open_map(source, coarsest)
+        for source, one in zip(sources, maps, strict=True)
+    ]
+
+
+def labels_of(sources: Sequence[PathLike], labels: Sequence[str] | None = None) -> list[str]:
+    """A different name for each map: as given, or its file's name, or else its whole path."""
+    if labels:
+        if not len(labels) == len(set(labels)) == len(sources):
+            raise InputError(f"give {len(sources)} different labels, not {listing(labels)}.")
+        return list(labels)
+    paths = [str(source) for source in sources]
+    names = [path if "::" in path else Path(path).name for path in paths]
+    unique = [n if names.count(n) == 1 else path for n, path in zip(names, paths, strict=True)]
+    return [n if unique.count(n) == 1 else f"{n} ({at})" for at, n in enumerate(unique, 1)]
+
+
+def shared_chroms(maps: Sequence[ContactMap], chroms: Chroms) -> dict[str, list[str]]:
+    """For each chosen chromosome that all the maps have, each map's spelling of it."""
+    first = maps[0]
+    for one in maps:
+        one.select(chroms)
+    spellings = [{plain_name(name): name for name in one.bins.sizes} for one in maps]
+    shared, missing = {}, []
+    for chrom in first.select(chroms):
+        if not all(plain_name(chrom) in known for known in spellings):
+            missing.append(chrom)
+            continue
+        shared[chrom] = [
+            chrom if chrom in one.bins.sizes else known[plain_name(chrom)]
+            for one, known in zip(maps, spellings, strict=True)
+        ]
+        for one, name in zip(maps, shared[chrom], strict=True):
+            if len(one.bins.spans[name]) != len(first.bins.spans[chrom]):
+                raise InputError(
+                    f"{chrom} is {first.bins.sizes[chrom]:,} bp in {first.path} but "
+                    f"{one.bins.sizes[name]:,} in {one.path}. Use maps of one assembly."
+                )
+    if not shared:
+        raise InputError(f"{listing(one.path for one in maps)} have no chromosome in common.")
+    if missing:
+        _log.warning(f"Not in every map, and left out: {listing(missing)}.")
+    return shared
+
+
+def each_chromosome(
+    work: Callable[[str, list[Band]], Result | None],
+    maps: Sequence[ContactMap],
+    chroms: Chroms,
+    width: int,
+    *,
+    fewest_bins: int,
+    raw: bool = False,
+    doing: str = "",
+) -> Iterator[Result]:
+    """`work(chrom, bands)` for each chromosome, in threads, while the next ones are read.
+
+    Chromosomes with under `fewest_bins` mappable bins in the first map, and those for which
+    `work` gives None, are left out and named in one line. `doing` labels a progress bar.
+    """
+    shared, spans = shared_chroms(maps, chroms), maps[0].bins.spans
+    long_enough = [chrom for chrom in shared if len(spans[chrom]) >= fewest_bins]
+    longest = max((len(spans[chrom]) for chrom in long_enough), default=0)
+    if longest * width > LARGEST_BAND:
+        raise InputError(
+            f"{longest:,} bins by {width:,} diagonals is over the limit of {LARGEST_BAND:,} "
+            "pixels. Pass a coarser --resolution, or a shorter distance or window."
+        )
+
+    def read(chrom: str) -> tuple[str, list[Band]]:
+        pairs = zip(maps, shared[chrom], strict=True)
+        return chrom, [one.band(name, width, raw=raw) for one, name in pairs]
+
+    def run(item: tuple[str, list[Band]]) -> Result | None:
+        return work(*item) if np.count_nonzero(item[1][0].mask) >= fewest_bins else None
+
+    done = set()
+    workers = min(usable_cores(), _MOST_WORKERS)
+    results = map_ahead(run, map(read, long_enough), workers)
+    total = sum(len(spans[chrom]) for chrom in long_enough)
+    with tqdm(
+        total=total, desc=doing, unit="bin", unit_scale=True, leave=False, delay=2, disable=None
+    ) as bar:
+        for chrom, result in zip(long_enough, results, strict=True):
+            bar.update(len(spans[chrom]))
+            if result is not None:
+                done.add(chrom)
+                yield result
+    if not done:
+        raise InputError(
+            f"nothing to analyse in {listing(one.path for one in maps)}: no chromosome has "
+            f"contacts in {fewest_bins} or more bins of {maps[0].bins.resolution} bp."
+        )
+    if left_out := [chrom for chrom in shared if chrom not in done]:
+        _log.warning(f"Too short or too empty, and left out: {listing(left_out)}.")
+
+
+def in_bins(name: str, length: int, resolution: int, fewest: int) -> int:
+    """A length in base pairs as the nearest whole number of bins."""
+    bins = int(length / resolution + 0.5)
+    if bins < fewest:
+        raise InputError(
+            f"--{name} is in base pairs and needs {fewest} bins of {resolution} bp. Pass "
+            f"{fewest * resolution} or more, not {length}."
+        )
+    return bins
+
+
+def covered(band: Band) -> tuple[int, int]:
+    """The first bin with a contact, and the bin after the last."""
+    first, last = np.flatnonzero(band.mask)[[0, -1]]
+    return int(first), int(last) + 1
+
+
+def unequal_depths(maps: Sequence[ContactMap]) -> list[str]:
+    """A warning, logged too, if the enhanced maps among these come from unequal depths."""
+    records = {one.path: record for one in maps if (record := one.enhancement)}
+    # Depth is per pixel, so it goes with the square of the bin size.
+    depths = [record.input_depth / record.resolution**2 for record in records.values()]
+    if not depths or max(depths) <= _EQUAL_DEPTHS * min(depths):
+        return []
+    named = listing(f"{path.name}: {record.input_depth:.3g}" for path, record in records.items())
+    warning = (
+        f"These maps were enhanced from unequal depths (reads a pixel at 100 kb; {named}). Loops "
+        "fade more in the shallower one, so a difference between them may be depth alone. To "
+        "compare two conditions, run `hicarn compare` on the raw maps."
+    )
+    _log.warning(warning)
+    return [warning]

@@ -1,0 +1,90 @@
+"""Filters and windows of the square matrix, computed on its band."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from hicarn_jax.contacts.band import with_lower
+
+_BLOCK_PIXELS = 1 << 17  # so that a block and its copies stay in the cache
+
+AxisFilter = Callable[[np.ndarray, int], np.ndarray]
+
+
+def filtered(values: np.ndarray, along: AxisFilter, radius: int) -> np.ndarray:
+    """Applies `along(array, axis)` to the matrix's rows, and then to its columns.
+
+    The filter reaches `radius` bins each way. All that is outside the band counts as zero.
+    """
+    length, width = values.shape
+    stride = width + 2 * radius + 1
+    # Read with one item fewer in each row, the band's columns are the matrix's.
+    rows = -(-length * stride // (stride - 1))
+    flat = np.zeros(rows * (stride - 1), values.dtype)
+    band = flat[: length * stride].reshape(length, stride)
+    band[:, radius : radius + width] = values
+    band[:] = along(band, 1)
+    flat = along(flat.reshape(rows, stride - 1), 0).ravel()
+    return flat[: length * stride].reshape(length, stride)[:, radius : radius + width]
+
+
+def box_sums(values: np.ndarray, radius: int) -> np.ndarray:
+    """The sum of the square around each pixel. An empty square gives exactly zero."""
+
+    def along(array: np.ndarray, axis: int) -> np.ndarray:
+        running = np.moveaxis(np.cumsum(array, axis), axis, 0)
+        sums, inner = np.empty_like(running), max(len(running) - radius, 0)
+        sums[:inner], sums[inner:] = running[radius:], running[-1]
+        sums[radius + 1 :] -= running[: max(inner - 1, 0)]
+        return np.moveaxis(sums, 0, axis)
+
+    return filtered(values.astype(np.float64, copy=False), along, radius)
+
+
+def blur_radius(sigma: float) -> int:
+    return int(3 * sigma + 0.5)
+
+
+def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur of the symmetric matrix."""
+    radius = blur_radius(sigma)
+    below = min(2 * radius, values.shape[1] - 1)
+
+    def along(array: np.ndarray, axis: int) -> np.ndarray:
+        return gaussian_filter1d(array, sigma, axis, mode="constant", radius=radius)
+
+    return filtered(with_lower(values, below), along, radius)[:, below:]
+
+
+def row_blocks(length: int, width: int, halo: int) -> Iterator[tuple[slice, slice]]:
+    """Cuts a band into blocks: the rows to read, with a halo, and the block's own among them."""
+    step = max(_BLOCK_PIXELS // width, 8 * halo, 1)
+    for start in range(0, length, step):
+        first, stop = max(start - halo, 0), min(start + step, length)
+        yield slice(first, min(stop + halo, length)), slice(start - first, stop - first)
+
+
+def diamond_sums(values: np.ndarray, window: int, *, own_row: bool) -> np.ndarray:
+    """For each bin, the sum of the `window` rows before it by the `window` columns after it.
+
+    With `own_row`, the rows end at the bin itself.
+    """
+    running = np.cumsum(values[:, : 2 * window + 1], axis=1, dtype=np.float64)
+    sums = np.zeros(len(values))
+    for back in range(not own_row, min(window + (not own_row), len(values))):
+        rows = running[: len(values) - back]
+        sums[back:] += rows[:, back + window] - rows[:, back]
+    return sums
+
+
+def moving_sums(values: np.ndarray, first: int, last: int) -> np.ndarray:
+    """For each `i`, the sum of `values[i + first]` to `values[i + last]`, clipped at the ends."""
+    running = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
+    places = np.arange(len(values))
+    return running.take(places + last + 1, mode="clip") - running.take(places + first, mode="clip")
+
+
+def runs(flags: np.ndarray) -> np.ndarray:
+    """The start and stop of each stretch of true values, as rows."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

@@ -1,0 +1,34 @@
+"""Flags that the verbs which judge a map share."""
+
+from absl import flags
+
+from hicarn_jax.cli._flags import define_resolution
+from hicarn_jax.common.errors import InputError
+
+
+def define_chroms(flag_values: flags.FlagValues) -> None:
+    flags.DEFINE_list("chroms", None, "Only these, as in chr1,chr2.", flag_values=flag_values)
+
+
+def define_scope(flag_values: flags.FlagValues) -> None:
+    define_resolution(flag_values)
+    define_chroms(flag_values)
+    flags.DEFINE_integer(
+        "max_distance", 2_000_000, "Use contacts closer than this, in bp.", flag_values=flag_values
+    )
+
+
+def define_out(flag_values: flags.FlagValues, text: str) -> None:
+    flags.DEFINE_string("out", None, f"{text} Required.", flag_values=flag_values)
+
+
+def define_labels(flag_values: flags.FlagValues) -> None:
+    flags.DEFINE_list(
+        "labels", None, "A name for each map. By default its file's.", flag_values=flag_values
+    )
+
+
+def require(flag_values: flags.FlagValues, **examples: str) -> None:
+    for name, example in examples.items():
+        if not flag_values[name].value:
+            raise InputError(f"--{name} is required, as in --{name}={example}.")

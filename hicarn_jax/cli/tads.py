@@ -1,0 +1,51 @@
+"""Call TopDom's domains, or insulation boundaries with their strengths.
+
+For TARGET x.bed, each bin's score goes to x.bedGraph.
+
+Example:
+  hicarn tads enhanced.mcool domains.bed
+  hicarn tads enhanced.mcool boundaries.bed --method=insulation --window=500000
+"""
+
+from absl import flags
+
+from hicarn_jax.cli._analysis_flags import define_chroms
+from hicarn_jax.cli._flags import define_resolution
+
+FLAGS = flags.FlagValues()
+flags.DEFINE_enum(
+    "method", "topdom", ["topdom", "insulation"], "topdom or insulation.", flag_values=FLAGS
+)
+flags.DEFINE_integer(
+    "window", None, "In bp. By default 100000 for topdom, 500000 for insulation.", flag_values=FLAGS
+)
+flags.DEFINE_integer(
+    "delta_span",
+    None,
+    "For insulation: the span over which the score's slope is taken, in bp. By default 200000.",
+    flag_values=FLAGS,
+)
+flags.DEFINE_float(
+    "min_strength", 0.1, "For insulation: leave out weaker boundaries.", flag_values=FLAGS
+)
+flags.DEFINE_bool(
+    "balance",
+    True,
+    "Use the file's weights, or else even out coverage. --nobalance takes the values as stored.",
+    flag_values=FLAGS,
+)
+define_resolution(FLAGS)
+define_chroms(FLAGS)
+
+
+def main(source: str, target: str) -> None:
+    from pathlib import Path
+
+    from hicarn_jax.analysis.tads import call_tads
+
+    calls = call_tads(source, target, **FLAGS.flag_values_dict()).calls
+    name, plural = ("domain", "domains") if FLAGS.method == "topdom" else ("boundary", "boundaries")
+    print(
+        f"Wrote {(calls['name'] == name).sum():,} {plural} to {target}, and the score to "
+        f"{Path(target).with_suffix('.bedGraph')}."
+    )
