@@ -9,12 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hicarn_jax.analysis.checking import check as check
+    from hicarn_jax.analysis.comparison import compare as compare
+    from hicarn_jax.analysis.evaluation import evaluate as evaluate
+    from hicarn_jax.analysis.loops import call_loops as call_loops
+    from hicarn_jax.analysis.structures import build_structures as build_structures
+    from hicarn_jax.analysis.structures import compare_structures as compare_structures
     from hicarn_jax.analysis.tads import call_tads as call_tads
+    from hicarn_jax.report.plotting import plot as plot
 
 # Imported on first use: calling domains should not wait for JAX or matplotlib.
 _HOMES = {
+    "build_structures": "analysis.structures",
+    "call_loops": "analysis.loops",
     "call_tads": "analysis.tads",
     "check": "analysis.checking",
+    "compare": "analysis.comparison",
+    "compare_structures": "analysis.structures",
+    "evaluate": "analysis.evaluation",
+    "plot": "report.plotting",
 }
 
 __all__ = sorted(_HOMES)

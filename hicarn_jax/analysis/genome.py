@@ -1,6 +1,7 @@
 """Walks through the chromosomes of one or several maps, a band at a time."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -8,12 +9,12 @@ from typing import TypeVar
 import numpy as np
 from tqdm.auto import tqdm
 
-from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.common.chroms import match_chrom, plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.threads import map_ahead, usable_cores
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.contacts.read import open_map
 
 MAX_DISTANCE = 2_000_000
@@ -25,7 +26,14 @@ _EQUAL_DEPTHS = 1.2
 _log = logging.getLogger(__name__)
 
 Chroms = Iterable[str] | str | None
+Paths = PathLike | Sequence[PathLike]
 Result = TypeVar("Result")
+
+
+def listed(paths: Paths | None) -> list[PathLike]:
+    if paths is None:
+        return []
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def open_alike(sources: Sequence[PathLike], resolution: int | None) -> list[ContactMap]:
@@ -50,7 +58,9 @@ def labels_of(sources: Sequence[PathLike], labels: Sequence[str] | None = None) 
     return [n if unique.count(n) == 1 else f"{n} ({at})" for at, n in enumerate(unique, 1)]
 
 
-def shared_chroms(maps: Sequence[ContactMap], chroms: Chroms) -> dict[str, list[str]]:
+def shared_chroms(
+    maps: Sequence[ContactMap], chroms: Chroms, *, quiet: bool = False
+) -> dict[str, list[str]]:
     """For each chosen chromosome that all the maps have, each map's spelling of it."""
     first = maps[0]
     for one in maps:
@@ -73,7 +83,7 @@ def shared_chroms(maps: Sequence[ContactMap], chroms: Chroms) -> dict[str, list[
                 )
     if not shared:
         raise InputError(f"{listing(one.path for one in maps)} have no chromosome in common.")
-    if missing:
+    if missing and not quiet:
         _log.warning(f"Not in every map, and left out: {listing(missing)}.")
     return shared
 
@@ -128,6 +138,15 @@ def each_chromosome(
         )
     if left_out := [chrom for chrom in shared if chrom not in done]:
         _log.warning(f"Too short or too empty, and left out: {listing(left_out)}.")
+
+
+def chrom_weights(contacts: ContactMap, weights: Weights | None, chrom: str) -> np.ndarray | None:
+    """One chromosome's part of a map's weights, if it has any: a .hic file may lack some."""
+    if weights is None:
+        return None
+    span = contacts.bins.spans[match_chrom(chrom, contacts.bins.sizes, contacts.path)]
+    own = weights.values[span.start : span.stop]
+    return np.nan_to_num(own) if np.isfinite(own).any() else None
 
 
 def in_bins(name: str, length: int, resolution: int, fewest: int) -> int:

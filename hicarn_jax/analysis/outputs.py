@@ -51,6 +51,12 @@ def intervals(
     return frame.add_suffix(suffix)
 
 
+def bedpe(bins: Bins, chrom: str, ends: np.ndarray) -> pd.DataFrame:
+    """BEDPE's six columns for rows of two bins."""
+    halves = [intervals(bins, chrom, end, end + 1, str(n)) for n, end in enumerate(ends.T, 1)]
+    return pd.concat(halves, axis=1)
+
+
 def write_json(record: Mapping[str, Any], path: Path) -> None:
     """Tables become lists of rows. What is not a finite number becomes null, as JSON has it."""
     path.write_text(json.dumps(_plain(record), indent=2, allow_nan=False) + "\n", encoding="utf-8")

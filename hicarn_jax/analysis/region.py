@@ -59,11 +59,17 @@ class Region:
 
 
 def read_region(
-    contacts: ContactMap, chrom: str, bins: range, width: int, *, factor: int = 1
+    contacts: ContactMap,
+    chrom: str,
+    bins: range,
+    width: int,
+    *,
+    factor: int = 1,
+    weights: np.ndarray | None = None,
 ) -> Band:
     """The contacts within `bins`, summed into bins `factor` times the size.
 
-    `width` is the number of those larger diagonals. Memory does not grow with the chromosome.
+    `width` is the number of those larger diagonals, and `weights` are the chromosome's.
     """
     chrom = match_chrom(chrom, contacts.bins.sizes, contacts.path)
     span = contacts.bins.spans[chrom][bins.start : bins.stop]
@@ -72,6 +78,9 @@ def read_region(
         if len(chunk.row) and chunk.row[0] >= span.stop:
             break
         row, column, value = chunk.where((chunk.row >= span.start) & (chunk.column < span.stop))
+        if weights is not None:
+            first = span.start - bins.start
+            value = value * weights[row - first] * weights[column - first]
         row, column = (row - span.start) // factor, (column - span.start) // factor
         near = column - row < width
         np.add.at(counts, (row[near], (column - row)[near]), value[near].astype(np.float32))

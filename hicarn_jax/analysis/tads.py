@@ -8,7 +8,7 @@ import pandas as pd
 
 from hicarn_jax.analysis import insulation, topdom
 from hicarn_jax.analysis.background import BALANCING_WIDTH, balanced
-from hicarn_jax.analysis.genome import Chroms, covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import Chroms, chrom_weights, covered, each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import intervals, optional_files
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
@@ -74,11 +74,7 @@ def call_tads(
     weights = contacts.weights() if balance else None
 
     def work(chrom: str, bands: list[Band]) -> Tads | None:
-        band, rows = bands[0], bins.spans[chrom]
-        if balance:
-            own = weights.values[rows.start : rows.stop] if weights else np.array([])
-            # A .hic file may lack the vector of one chromosome.
-            band = balanced(band, own if np.isfinite(own).any() else None)
+        band = balanced(bands[0], chrom_weights(contacts, weights, chrom)) if balance else bands[0]
         return call(chrom, band) if band.mask.any() else None
 
     with optional_files(target, [".bed"], [contacts.path], [".bedGraph"]) as files:

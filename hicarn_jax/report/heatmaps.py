@@ -1,7 +1,6 @@
 """Heat maps of one region, side by side."""
 
 import dataclasses
-import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,11 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from hicarn_jax.analysis.outputs import optional_files
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.page import plot_text
 from hicarn_jax.contacts.band import Band
+from hicarn_jax.report import charts
 
 IMAGE_ENDINGS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 
@@ -21,7 +22,7 @@ _COLOURS = LinearSegmentedColormap.from_list(
     "contacts", ["#ffffff", "#fff3b0", "#fdb54e", "#e8542b", "#a10f22", "#250008"]
 )
 _MARKS = "#0b57d0"
-_PANELS_IN_A_ROW = 4
+_HALO: list[AbstractPathEffect] = [withStroke(linewidth=2, foreground="white")]
 _PANEL_INCHES = 3.7
 
 
@@ -51,20 +52,14 @@ def heatmaps(
 
     Domains are outlined above the diagonal, and loops ringed below it.
     """
-    rows = -(-len(panels) // _PANELS_IN_A_ROW)
-    columns = -(-len(panels) // rows)
-    size = (_PANEL_INCHES * columns + 1.1, (_PANEL_INCHES + 0.4) * rows + 0.3 * bool(title))
-    figure = Figure(figsize=size, layout="compressed")
-    grid = figure.subplots(rows, columns, squeeze=False).ravel()
+    figure, grid = charts.panel_grid(len(panels), _PANEL_INCHES)
     shared = min(panel.band.width for panel in panels)
     # Off the main diagonal, which some pipelines remove.
     totals = [float(panel.band.counts[:, min(1, shared - 1) : shared].sum()) for panel in panels]
     norm = _colour_scale(panels[int(np.argmax(totals))].band)
-    for axes, panel, total in zip(grid, panels, totals, strict=False):
+    for axes, panel, total in zip(grid, panels, totals, strict=True):
         image = _draw(axes, panel, max(totals) / total if total else 1, start, norm)
         axes.set_xlabel(f"{plot_text(chrom)} (Mb)".strip())
-    for axes in grid[len(panels) :]:
-        axes.set_axis_off()
     label = "Contacts, scaled to one depth" if len(panels) > 1 else "Contacts"
     figure.colorbar(image, ax=grid, shrink=0.85, label=label)
     if title:
@@ -88,11 +83,18 @@ def _draw(axes: Axes, panel: Panel, scale: float, start: int, norm: LogNorm) -> 
     image = axes.imshow(values, _COLOURS, norm, extent=(low, high, high, low))
     if panel.domains is not None and len(panel.domains):
         first, last = panel.domains.T / 1e6
-        axes.plot([first, last, last], [first, first, last], color=_MARKS, linewidth=0.9)
+        axes.plot(
+            [first, last, last],
+            [first, first, last],
+            color=_MARKS,
+            linewidth=0.9,
+            path_effects=_HALO,
+        )
     if panel.loops is not None and len(panel.loops):
-        axes.scatter(*panel.loops.T / 1e6, s=70, facecolors="none", edgecolors=_MARKS)
+        x, y = panel.loops.T / 1e6
+        axes.scatter(x, y, s=80, facecolors="none", edgecolors=_MARKS, path_effects=_HALO)
     axes.set(xlim=(low, high), ylim=(high, low))
     axes.ticklabel_format(useOffset=False)
     axes.locator_params(nbins=5)
-    axes.set_title(plot_text(textwrap.fill(panel.label, 36)), fontsize=11)
+    axes.set_title(charts.title(panel.label, 36), fontsize=11)
     return image

@@ -1,0 +1,293 @@
+"""Scores maps against a deep one."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hicarn_jax.analysis.background import (
+    BALANCING_WIDTH,
+    Background,
+    balanced,
+    holds_counts,
+    ratio,
+)
+from hicarn_jax.analysis.evidence import Evidence, Kind
+from hicarn_jax.analysis.genome import (
+    MAX_DISTANCE,
+    Chroms,
+    Paths,
+    covered,
+    each_chromosome,
+    in_bins,
+    labels_of,
+    listed,
+    open_alike,
+    shared_chroms,
+    unequal_depths,
+)
+from hicarn_jax.analysis.image_scores import psnr
+from hicarn_jax.analysis.loop_caller import Shape
+from hicarn_jax.analysis.outputs import optional_folder, write_json
+from hicarn_jax.analysis.reproducibility import SCC_SMOOTHING, scc
+from hicarn_jax.analysis.scoring import ChromosomeScores, Settings, Subject, score_chromosome
+from hicarn_jax.analysis.smoother import smooth
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.spreadsheet import write_tsv
+from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.contact_map import ContactMap
+
+TRUTH = "truth"
+SMOOTHER = "smoother"
+
+_FEWEST_BINS = 20
+_FLAT_COVERAGE = 0.5  # of the most uneven map's spread
+# What weights each score in the mean over chromosomes. The counts are summed.
+_WEIGHTS = {
+    "mse": "tiles",
+    "ssim": "tiles",
+    "pearson": "bins",
+    "spearman": "bins",
+    "genomedisco": "bins",
+    "tile_genomedisco": "tiles",
+    "scc": "bins",
+    "deviance": "pixels",
+    "tad_concordance": "bins",
+}
+_COUNTS = ["tads", "truth_tads", "loops", "truth_loops", "bins"]
+
+_log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """`overall` has a row for each map, and `by_chromosome` one for each map and chromosome."""
+
+    overall: pd.DataFrame
+    by_chromosome: pd.DataFrame
+    by_distance: pd.DataFrame
+    resolution: int
+    notes: list[str]
+
+
+def evaluate(
+    truth: PathLike,
+    maps: Paths,
+    out: PathLike | None = None,
+    *,
+    input: PathLike | None = None,
+    smoother: bool = False,
+    labels: Sequence[str] | None = None,
+    balance: bool | None = None,
+    scc_radius: int | None = None,
+    max_distance: int = MAX_DISTANCE,
+    resolution: int | None = None,
+    chroms: Chroms = None,
+) -> Evaluation:
+    """Scores each of `maps`, scaled to the truth's depth, over the span that the truth covers.
+
+    `input` is the raw map that they were made from. It is scored too, as is a plain `smoother`
+    of it if asked, and gives the held-out deviance. By default values are balanced only if
+    some map is balanced already. `out` gets scores.tsv, scores.json, by_distance.tsv and
+    report.html.
+    """
+    sources = listed(maps)
+    if not sources:
+        raise InputError("name a map to score, as in `hicarn evaluate --truth=DEEP MAP --out=DIR`.")
+    if smoother and not input:
+        raise InputError("--smoother smooths the raw map. Name that with --input.")
+    names = labels_of(sources, labels)
+    if input and str(input) not in map(str, sources):
+        sources, names = [input, *sources], ["input", *names]
+    if len({TRUTH, SMOOTHER if smoother else TRUTH, *names}) < 1 + smoother + len(names):
+        raise InputError(f"the labels truth, input and smoother are taken; not {listing(names)}.")
+    opened = open_alike([truth, *sources], resolution)
+    size, shape = opened[0].bins.resolution, Shape.at(opened[0].bins.resolution)
+    width = in_bins("max_distance", max_distance, size, _FEWEST_BINS // 2)
+    radius = round(SCC_SMOOTHING / size) if scc_radius is None else scc_radius
+    if not 0 <= radius <= 1000:
+        raise InputError(f"--scc_radius is a number of bins from 0 to 1000, not {radius}.")
+    named = dict(zip([TRUTH, *names], opened, strict=True))
+    shallow = names[list(map(str, sources)).index(str(input))] if input else None
+    if shallow:
+        named[shallow].refuse_enhanced()
+    with optional_folder(out, [one.path for one in opened]) as folder:
+        mixed = _balanced_among(named, chroms) if balance is None else []
+        settings = Settings(width, radius, bool(balance or mixed))
+        run = _Run(named, shared_chroms(opened, chroms, quiet=True), shallow, smoother, settings)
+        parts = list(
+            each_chromosome(
+                run.score,
+                opened,
+                chroms,
+                width + shape.margin,
+                fewest_bins=_FEWEST_BINS,
+                doing="Scoring",
+            )
+        )
+        notes = [*mixed, *sorted(run.notes)]
+        if any(part.independent_input for part in parts):
+            notes.append(
+                "The input has reads that the truth lacks, so it is taken for another library: "
+                "deviance is against all of the truth's reads."
+            )
+        for note in notes:
+            _log.warning(note)
+        result = _summary(parts, size, [*unequal_depths(opened[1:]), *notes])
+        if folder:
+            from hicarn_jax.report.evaluation_page import evaluation_page
+
+            write_tsv(pd.concat([result.overall, result.by_chromosome]), folder / "scores.tsv")
+            write_tsv(result.by_distance, folder / "by_distance.tsv")
+            write_json(vars(result), folder / "scores.json")
+            evaluation_page(result, parts, opened[0].path.name).write(folder / "report.html")
+    return result
+
+
+@dataclasses.dataclass
+class _Run:
+    maps: dict[str, ContactMap]
+    spellings: dict[str, list[str]]
+    shallow: str | None
+    smoother: bool
+    settings: Settings
+    notes: set[str] = dataclasses.field(default_factory=set)
+
+    def score(self, chrom: str, bands: list[Band]) -> ChromosomeScores | None:
+        first, stop = covered(bands[0])
+        cropped = {k: band.crop(first, stop) for k, band in zip(self.maps, bands, strict=True)}
+        if empty := [label for label, band in cropped.items() if not band.mask.any()]:
+            self.notes.add(f"Chromosomes on which {listing(empty)} has no contacts are left out.")
+            return None
+        subjects = self._subjects(chrom, cropped)
+        # SCC's filter knows where the chromosome ends, so it gets the empty ends back.
+        margin = self.settings.scc_radius
+        ends = (min(first, margin), min(len(bands[0]) - stop, margin))
+        sccs = self._sccs(subjects, ends)
+        shallow = subjects[self.shallow] if self.shallow else None
+        return score_chromosome(chrom, first, subjects, shallow, sccs, self.settings)
+
+    def _subjects(self, chrom: str, bands: dict[str, Band]) -> dict[str, Subject]:
+        evidence = {
+            label: Evidence.of(bands[label], name, one.enhancement)
+            for (label, one), name in zip(self.maps.items(), self.spellings[chrom], strict=True)
+        }
+        subjects = {}
+        for label, band in bands.items():
+            own = evidence[label]
+            if own.scale is None:
+                like = self.shallow if self.shallow and label != TRUTH else TRUTH
+                known = evidence[like].scale
+                reads = float(bands[like].counts.sum() / band.counts.sum()) * (known or 1)
+                own = dataclasses.replace(own, scale=reads)
+                if label != TRUTH:
+                    self.notes.add(
+                        f"{label} is {own.kind.value}. Its loops are called as if it had the "
+                        f"reads of {like}."
+                    )
+            subjects[label] = Subject(band, own)
+            if label == self.shallow and self.smoother:
+                if not holds_counts(band):
+                    raise InputError(f"--smoother needs raw counts, which {label} does not hold.")
+                subjects[SMOOTHER] = Subject(smooth(band), Evidence(Kind.SMOOTH, 1, band.width))
+        if self.shallow and {evidence[TRUTH].kind, evidence[self.shallow].kind} != {Kind.READS}:
+            self.notes.add("There is no deviance: it needs raw counts in the truth and the input.")
+        return subjects
+
+    def _sccs(self, subjects: dict[str, Subject], ends: tuple[int, int]) -> dict[str, float]:
+        def padded(band: Band) -> Band:
+            if self.settings.balance:
+                band = balanced(band)
+            counts = band.counts[:, : self.settings.width + 1]
+            return Band(np.pad(counts, (ends, (0, 0))), band.resolution)
+
+        against_truth = functools.partial(scc, padded(subjects[TRUTH].band))
+        return {
+            label: against_truth(padded(one.band), self.settings.scc_radius)
+            for label, one in subjects.items()
+            if label != TRUTH
+        }
+
+
+def _balanced_among(maps: dict[str, ContactMap], chroms: Chroms) -> list[str]:
+    """A note, if some of the maps hold balanced values and others do not."""
+    opened = list(maps.values())
+    shared = shared_chroms(opened, chroms, quiet=True)
+    for chrom in sorted(shared, key=opened[0].bins.sizes.__getitem__, reverse=True):
+        # Only a map with fractions and no record can be balanced, which is quick to rule out.
+        heads = (
+            next(iter(one.pixels(name, width=BALANCING_WIDTH)), None)
+            for one, name in zip(opened, shared[chrom], strict=True)
+            if not one.enhancement
+        )
+        values = [head.value for head in heads if head and len(head.value)]
+        if not values:
+            continue
+        if not any((one % 1).any() for one in values):
+            return []
+        bands = [
+            one.band(name, BALANCING_WIDTH) for one, name in zip(opened, shared[chrom], strict=True)
+        ]
+        good = np.all([band.mask for band in bands], axis=0)
+        if good.sum() < _FEWEST_BINS:
+            continue
+        spreads = [
+            np.median(np.abs(np.diff(np.log(Background.of(b).coverage[good])))) for b in bands
+        ]
+        flat = [
+            label
+            for (label, one), name, band, spread in zip(
+                maps.items(), shared[chrom], bands, spreads, strict=True
+            )
+            if spread < _FLAT_COVERAGE * max(spreads)
+            and Evidence.of(band, name, one.enhancement).kind is Kind.RESCALED
+        ]
+        return [f"{listing(flat)} is balanced already, so every map was balanced."] if flat else []
+    return []
+
+
+def _summary(parts: list[ChromosomeScores], resolution: int, notes: list[str]) -> Evaluation:
+    rows = pd.DataFrame(
+        {"map": label, "chrom": part.chrom, **scores}
+        for part in parts
+        for label, scores in part.scores.items()
+    )
+    overall = pd.DataFrame(
+        {"map": label, "chrom": "all", **_pooled(own)}
+        for label, own in rows.groupby("map", sort=False)
+    )
+    stacked = np.stack([part.correlations for part in parts])
+    weights = np.stack([part.pixels for part in parts])[:, None, None] * np.isfinite(stacked)
+    means = ratio(np.nansum(stacked * weights, axis=0), weights.sum(axis=0), np.nan)
+    distances = np.arange(means.shape[-1]) * resolution
+    by_distance = pd.concat(
+        pd.DataFrame({"map": label, "distance": distances, "pearson": own[0], "spearman": own[1]})
+        for label, own in zip(overall["map"], means, strict=True)
+    )
+    return Evaluation(
+        _finished(overall), _finished(rows), by_distance.reset_index(drop=True), resolution, notes
+    )
+
+
+def _pooled(rows: pd.DataFrame) -> dict[str, float]:
+    pooled = {name: rows[name].sum() for name in rows.columns.drop(["map", "chrom"])}
+    for name, by in _WEIGHTS.items():
+        weights = rows[by] * rows[name].notna()
+        pooled[name] = float(ratio((rows[name] * weights).sum(), weights.sum(), np.nan))
+    return pooled
+
+
+def _finished(rows: pd.DataFrame) -> pd.DataFrame:
+    precision, recall = rows.loops_confirmed / rows.loops, rows.truth_loops_found / rows.truth_loops
+    f1 = (2 * precision * recall / (precision + recall)).fillna(0)
+    scores = rows[["map", "chrom", *_WEIGHTS]].assign(
+        loop_precision=precision,
+        loop_recall=recall,
+        loop_f1=f1.where(rows.loops + rows.truth_loops > 0),
+    )
+    scores.insert(3, "psnr", rows.mse.map(psnr))
+    return scores.join(rows[_COUNTS])

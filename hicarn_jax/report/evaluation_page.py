@@ -1,0 +1,174 @@
+"""The report of `hicarn evaluate`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from scipy.linalg import orthogonal_procrustes
+
+from hicarn_jax.analysis.background import ratio
+from hicarn_jax.analysis.folding import distance_correlation, fold
+from hicarn_jax.analysis.region import Excerpt
+from hicarn_jax.analysis.scoring import PILE_UP_RADIUS, ChromosomeScores
+from hicarn_jax.analysis.structures import evened
+from hicarn_jax.common.page import Page
+from hicarn_jax.report.charts import add_legend, chart_row, colour, dots_by_group, panel_grid, title
+from hicarn_jax.report.heatmaps import Panel, heatmaps
+
+if TYPE_CHECKING:
+    from hicarn_jax.analysis.evaluation import Evaluation
+
+_NAMES = {
+    "mse": "MSE x 1000",
+    "psnr": "PSNR",
+    "ssim": "SSIM",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+    "genomedisco": "GenomeDISCO",
+    "tile_genomedisco": "Tile GenomeDISCO",
+    "scc": "HiCRep SCC",
+    "deviance": "Deviance",
+    "tad_concordance": "TAD concordance",
+    "loop_precision": "Loop precision",
+    "loop_recall": "Loop recall",
+    "loop_f1": "Loop F1",
+}
+
+
+def evaluation_page(result: "Evaluation", parts: Sequence[ChromosomeScores], truth: str) -> Page:
+    page = Page(f"Scores against {truth}")
+    for note in result.notes:
+        page.note(note)
+    page.text(
+        f"{len(parts)} chromosome(s) in bins of {result.resolution:,} bp, each map scaled to the "
+        "truth's depth. Lower is better for MSE and deviance, and higher for the rest. The truth "
+        "has counting noise of its own, so no other map can score perfectly."
+    )
+    scores = result.overall.set_index("map")[list(_NAMES)].dropna(axis="columns", how="all")
+    scores[scores.columns.intersection(["mse"])] *= 1000
+    turned = scores.rename(columns=_NAMES).T.reset_index(names="Score", allow_duplicates=True)
+    page.table(turned, digits=3)
+    shown = max(parts, key=lambda part: part.pixels[0])
+    page.heading("The maps")
+    page.figure(
+        _maps(shown),
+        "A stretch near the middle of the largest chromosome. Each map's own TopDom domains are "
+        "outlined, and its loops ringed.",
+    )
+    page.heading("Scores by distance and by chromosome")
+    page.figure(_by_distance(result.by_distance), "Correlation with the truth along each diagonal.")
+    page.figure(_by_chromosome(result.by_chromosome), "Each chromosome, to the first 30.")
+    page.heading("Domains")
+    page.figure(_domains(parts, result.resolution), "The number and sizes of TopDom's domains.")
+    page.heading("Loops")
+    page.table(
+        result.overall[["map", "loops", "truth_loops", "loop_precision", "loop_recall"]].rename(
+            columns={"map": "Map", "loops": "Loops", "truth_loops": "In the truth", **_NAMES}
+        )
+    )
+    if result.overall.truth_loops.any():
+        page.figure(
+            _pile_ups(parts, result.resolution),
+            "Mean observed over expected around the truth's loops, with its value at the centre. "
+            "Enhancement weakens loops, the more so the shallower its input.",
+        )
+    page.heading("3D structure")
+    page.figure(
+        _structures(shown.excerpt),
+        "3DMax on the stretch above, from its start (dark) to its end (light). r is the "
+        "correlation of pairwise distances with the truth's.",
+    )
+    return page
+
+
+def _maps(part: ChromosomeScores) -> Figure:
+    panels = []
+    for label, band in part.excerpt.bands.items():
+        found, size = part.features[label], band.resolution
+        domains, loops = found.partition.domains + part.offset, found.loops + part.offset + 0.5
+        panels.append(Panel(label, band, domains * size, loops * size))
+    return heatmaps(panels, chrom=part.chrom, start=part.excerpt.start)
+
+
+def _by_distance(table: pd.DataFrame) -> Figure:
+    figure, row = chart_row(2)
+    for axes, column in zip(row, ("pearson", "spearman"), strict=True):
+        for place, (_, own) in enumerate(table.groupby("map", sort=False)):
+            axes.plot(own.distance / 1e6, own[column], color=colour(place), linewidth=1.2)
+        axes.set(xlabel="Separation (Mb)", ylabel=_NAMES[column], ylim=(None, 1))
+    add_legend(figure, list(table["map"].unique()))
+    return figure
+
+
+def _by_chromosome(table: pd.DataFrame) -> Figure:
+    figure, grid = chart_row(2, rows=2)
+    maps = {str(label): own.set_index("chrom") for label, own in table.groupby("map", sort=False)}
+    for axes, column in zip(grid, ("psnr", "ssim", "genomedisco", "scc"), strict=True):
+        dots_by_group(axes, {label: own[column] for label, own in maps.items()})
+        axes.set_ylabel(_NAMES[column])
+    add_legend(figure, list(maps))
+    return figure
+
+
+def _domains(parts: Sequence[ChromosomeScores], resolution: int) -> Figure:
+    labels = list(parts[0].features)
+    sizes = [
+        np.concatenate([np.diff(part.features[label].partition.domains)[:, 0] for part in parts])
+        * (resolution / 1e3)
+        for label in labels
+    ]
+    figure, (numbers, spreads) = chart_row(2, height=1.2 + 0.4 * len(labels))
+    places = range(len(labels))
+    bars = numbers.barh(places, list(map(len, sizes)), color=["k", *map(colour, places[:-1])])
+    numbers.bar_label(bars, padding=2)
+    numbers.set_yticks(places, map(title, labels))
+    numbers.set(xlabel="Domains", ylim=(len(labels) - 0.5, -0.5))
+    numbers.margins(x=0.12)
+    spreads.boxplot(sizes, positions=places, orientation="horizontal", showfliers=False, widths=0.6)
+    spreads.set(xlabel="Size (kb)", yticks=[], ylim=numbers.get_ylim())
+    return figure
+
+
+def _pile_ups(parts: Sequence[ChromosomeScores], resolution: int) -> Figure:
+    means = {
+        label: ratio(sums, counts, 1)
+        for label in parts[0].features
+        for sums, counts in [np.sum([part.features[label].pile_up for part in parts], axis=0)]
+    }
+    top, reach = (
+        max(1.5, *(one.max() for one in means.values())),
+        (PILE_UP_RADIUS + 0.5) * resolution / 1e3,
+    )
+    figure, grid = panel_grid(len(means), 2.4)
+    for axes, (label, mean) in zip(grid, means.items(), strict=True):
+        norm, extent = LogNorm(1 / top, top, clip=True), (-reach, reach, reach, -reach)
+        image = axes.imshow(np.maximum(mean, 1 / top), "RdBu_r", norm, extent=extent)
+        axes.set_title(f"{title(label)}\n{mean[PILE_UP_RADIUS, PILE_UP_RADIUS]:.2f}", fontsize=10)
+        axes.set_xlabel("kb")
+    bar = figure.colorbar(image, ax=grid, shrink=0.8, ticks=[1 / top, 1, top], format="%.1f")
+    bar.minorticks_off()
+    return figure
+
+
+def _structures(excerpt: Excerpt) -> Figure:
+    folds = [one.points for one in fold(evened(band).square() for band in excerpt.bands.values())]
+    figure, grid = panel_grid(len(folds), 2.6, projection="3d")
+    for place, (axes, label, points) in enumerate(zip(grid, excerpt.bands, folds, strict=True)):
+        both = np.isfinite(points[:, 0] + folds[0][:, 0])
+        axes.set_axis_off()
+        if not both.any():
+            axes.set_title(f"{title(label)}\ntoo few contacts", fontsize=10)
+            continue
+        # The truth is shown along its longest axes, and the others are turned to match.
+        wanted = folds[0][both] - folds[0][both].mean(axis=0)
+        wanted = wanted @ np.linalg.svd(wanted, full_matrices=False)[2].T
+        turned = points[both] @ orthogonal_procrustes(points[both], wanted)[0]
+        axes.plot(*turned.T, color="#9aa3ad", linewidth=0.7)
+        axes.scatter(*turned.T, c=np.flatnonzero(both), s=7)
+        axes.set_box_aspect(np.ptp(turned, axis=0) + 1e-9, zoom=1.15)
+        likeness = f"r = {distance_correlation(points, folds[0])[0]:.2f}" if place else ""
+        axes.set_title(f"{title(label)}\n{likeness}", fontsize=10)
+    return figure
