@@ -3,6 +3,7 @@
 import dataclasses
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.decay import coverage, distance_decay
@@ -64,7 +65,8 @@ def holds_counts(band: Band) -> bool:
     return np.array_equal(band.counts, np.rint(band.counts))
 
 
-def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = 0.0) -> np.ndarray:
+def ratio(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0.0) -> np.ndarray:
     """`top / bottom` where `bottom` is positive."""
+    top, bottom = np.asarray(top), np.asarray(bottom)
     shape, kind = np.broadcast(top, bottom).shape, np.result_type(top, bottom, np.float32)
     return np.divide(top, bottom, out=np.full(shape, otherwise, kind), where=bottom > 0)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.analysis.deviance import FIRST_DIAGONAL, poisson_deviance, scored_pixels
-from hicarn_jax.analysis.genome import MAX_DISTANCE, Chroms, covered, each_chromosome
+from hicarn_jax.analysis.genome import Chroms, covered, each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.region import Excerpt
-from hicarn_jax.analysis.smoother import best_sigma, smooth
+from hicarn_jax.analysis.smoother import best_sigmas, smooth
 from hicarn_jax.analysis.verdict import PREDICTORS, Gain, Tally, judge
 from hicarn_jax.checkpoint import Checkpoint
 from hicarn_jax.common.errors import InputError
@@ -21,12 +21,12 @@ from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.read import open_map
 from hicarn_jax.contacts.thin import chrom_rng, thin
-from hicarn_jax.enhancer import Enhancer, as_enhancer, band_width
+from hicarn_jax.enhancer import Enhancer, as_enhancer
 from hicarn_jax.methods.base import MIN_BINS
 
 _RANGE_EDGES = (100_000, 500_000)
 _BLOCK_BINS = 25
-_ENOUGH_BINS = 6000  # a shorter chromosome is split several times, for a steadier figure
+_ENOUGH_BINS = 150_000  # a smaller map is split several times, for a steadier figure
 _MOST_SPLITS = 5
 _RATE_FLOOR = 1e-4  # held-out rates are far lower than a deep map's
 
@@ -67,7 +67,7 @@ def check(
     model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
     resolution: int | None = None,
     chroms: Chroms = None,
-    max_distance: int = MAX_DISTANCE,
+    max_distance: int | None = None,
     holdout: float = 0.2,
     seed: int = 0,
 ) -> Check:
@@ -80,16 +80,16 @@ def check(
     contacts = open_map(source, resolution)
     contacts.refuse_enhanced()
     size = contacts.bins.resolution
-    width = band_width(max_distance, size, max(map(len, contacts.bins.spans.values())))
-    if width <= FIRST_DIAGONAL:
-        raise InputError(f"--max_distance must be over {FIRST_DIAGONAL * size} bp.")
+    width = in_bins("max_distance", max_distance, size, FIRST_DIAGONAL + 1)
     inner = {edge // size for edge in _RANGE_EDGES if FIRST_DIAGONAL < edge // size < width}
     ranges = np.array(sorted({FIRST_DIAGONAL, *inner, width}))
+    length = sum(len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms))
+    splits = min(math.ceil(_ENOUGH_BINS / length), _MOST_SPLITS, int(1 / holdout))
     with optional_folder(out, [contacts.path]) as folder:
         enhancer = as_enhancer(model)
         trials = list(
             each_chromosome(
-                functools.partial(_try_chromosome, enhancer, ranges, holdout, seed),
+                functools.partial(_try_chromosome, enhancer, ranges, holdout, splits, seed),
                 [contacts],
                 chroms,
                 enhancer.context_width(width),
@@ -111,7 +111,13 @@ def check(
 
 
 def _try_chromosome(
-    enhancer: Enhancer, ranges: np.ndarray, holdout: float, seed: int, chrom: str, bands: list[Band]
+    enhancer: Enhancer,
+    ranges: np.ndarray,
+    holdout: float,
+    splits: int,
+    seed: int,
+    chrom: str,
+    bands: list[Band],
 ) -> _Trial | None:
     first, stop = covered(bands[0])
     band, width, rng = (
@@ -120,9 +126,8 @@ def _try_chromosome(
         chrom_rng(seed, f"{chrom} check"),
     )
     bins = int(np.count_nonzero(band.mask))
-    splits = min(math.ceil(_ENOUGH_BINS / bins), _MOST_SPLITS, int(1 / holdout))
     scored = scored_pixels(band.mask, width)
-    unused, tallies, sigma = band.counts, [], None
+    unused, tallies, sigmas = band.counts, [], None
     for split in range(splits):
         # No read is held out twice.
         hidden = thin(unused, min(holdout / (1 - split * holdout), 1), rng)
@@ -130,8 +135,8 @@ def _try_chromosome(
         if not enhancer.can_enhance(seen):
             return None
         raw = Band(seen.counts[:, :width], band.resolution)
-        sigma = sigma or best_sigma(raw)
-        maps = dict(zip(PREDICTORS, (raw, smooth(raw, sigma), enhancer(seen, width)), strict=True))
+        sigmas = sigmas or best_sigmas(raw)
+        maps = dict(zip(PREDICTORS, (raw, smooth(raw, sigmas), enhancer(seen, width)), strict=True))
         tallies.append(_tally(maps, hidden[:, :width], scored, ranges, holdout))
     excerpt = Excerpt.fullest(chrom, first, maps)
     return _Trial(chrom, Tally.mean(tallies), band.depth, bins, excerpt)

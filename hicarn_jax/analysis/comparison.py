@@ -13,7 +13,6 @@ from hicarn_jax.analysis.background import Background
 from hicarn_jax.analysis.deviance import scored_pixels
 from hicarn_jax.analysis.differences import Differences, differences
 from hicarn_jax.analysis.genome import (
-    MAX_DISTANCE,
     Chroms,
     covered,
     each_chromosome,
@@ -98,7 +97,7 @@ def compare(
     fdr: float = FALSE_DISCOVERY_RATE,
     splits: int | None = None,
     window: int | None = None,
-    max_distance: int = MAX_DISTANCE,
+    max_distance: int | None = None,
     resolution: int | None = None,
     chroms: Chroms = None,
     seed: int = 0,
@@ -118,7 +117,7 @@ def compare(
         one.refuse_enhanced()
     bins, size = maps[0].bins, maps[0].bins.resolution
     shape = Shape.at(size)
-    reach = in_bins("window", max(_WINDOW, 4 * size) if window is None else window, size, 4)
+    reach = in_bins("window", window, size, 4, _WINDOW)
     width = in_bins("max_distance", max_distance, size, shape.shortest + 1)
     length = sum(len(bins.spans[chrom]) for chrom in maps[0].select(chroms))
     splits = splits or int(np.clip(math.ceil(_NULL_BINS / length), *_SPLITS))

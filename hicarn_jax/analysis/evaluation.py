@@ -17,7 +17,6 @@ from hicarn_jax.analysis.background import (
 )
 from hicarn_jax.analysis.evidence import Evidence, Kind
 from hicarn_jax.analysis.genome import (
-    MAX_DISTANCE,
     Chroms,
     Paths,
     covered,
@@ -84,7 +83,7 @@ def evaluate(
     labels: Sequence[str] | None = None,
     balance: bool | None = None,
     scc_radius: int | None = None,
-    max_distance: int = MAX_DISTANCE,
+    max_distance: int | None = None,
     resolution: int | None = None,
     chroms: Chroms = None,
 ) -> Evaluation:
@@ -137,7 +136,7 @@ def evaluate(
             )
         for note in notes:
             _log.warning(note)
-        result = _summary(parts, size, [*unequal_depths(opened[1:]), *notes])
+        result = _summary(parts, size, [*unequal_depths(opened), *notes])
         if folder:
             from hicarn_jax.report.evaluation_page import evaluation_page
 
@@ -165,7 +164,7 @@ class _Run:
             return None
         subjects = self._subjects(chrom, cropped)
         # SCC's filter knows where the chromosome ends, so it gets the empty ends back.
-        margin = self.settings.scc_radius
+        margin = 2 * self.settings.scc_radius
         ends = (min(first, margin), min(len(bands[0]) - stop, margin))
         sccs = self._sccs(subjects, ends)
         shallow = subjects[self.shallow] if self.shallow else None

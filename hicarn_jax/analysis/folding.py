@@ -9,8 +9,10 @@ import jax.numpy as jnp
 import numpy as np
 from scipy import linalg
 from scipy.sparse import csgraph
+from scipy.spatial.distance import pdist
 
 from hicarn_jax.analysis.ranks import pearson, spearman
+from hicarn_jax.common.threads import single_threaded_blas
 
 ALPHAS = tuple(round(0.1 * step, 1) for step in range(1, 21))
 FEWEST_BINS = 10
@@ -96,13 +98,13 @@ def fold(matrices: Iterable[np.ndarray], alpha: float | None = None) -> Iterator
     problems = map(_Problem.of, matrices)
     for size, group in itertools.groupby(problems, lambda problem: len(problem.known)):
         while batch := list(itertools.islice(group, max(_BATCH_PAIRS // size**2, 1))):
-            yield from _fold_batch(batch, ALPHAS if alpha is None else (alpha,))
+            with single_threaded_blas():
+                folds = list(_fold_batch(batch, ALPHAS if alpha is None else (alpha,)))
+            yield from folds
 
 
 def distance_correlation(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     """Pearson and Spearman of two structures' pairwise distances, over the bins both place."""
-    from scipy.spatial.distance import pdist
-
     both = np.isfinite(first[:, 0]) & np.isfinite(second[:, 0])
     if both.sum() < FEWEST_BINS:
         return np.nan, np.nan

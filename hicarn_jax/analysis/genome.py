@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 from hicarn_jax.common.chroms import match_chrom, plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.threads import map_ahead, usable_cores
+from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.contacts.read import open_map
@@ -123,9 +123,12 @@ def each_chromosome(
     workers = min(usable_cores(), _MOST_WORKERS)
     results = map_ahead(run, map(read, long_enough), workers)
     total = sum(len(spans[chrom]) for chrom in long_enough)
-    with tqdm(
-        total=total, desc=doing, unit="bin", unit_scale=True, leave=False, delay=2, disable=None
-    ) as bar:
+    with (
+        single_threaded_blas(),
+        tqdm(
+            total=total, desc=doing, unit="bin", unit_scale=True, leave=False, delay=2, disable=None
+        ) as bar,
+    ):
         for chrom, result in zip(long_enough, results, strict=True):
             bar.update(len(spans[chrom]))
             if result is not None:
@@ -149,15 +152,17 @@ def chrom_weights(contacts: ContactMap, weights: Weights | None, chrom: str) -> 
     return np.nan_to_num(own) if np.isfinite(own).any() else None
 
 
-def in_bins(name: str, length: int, resolution: int, fewest: int) -> int:
-    """A length in base pairs as the nearest whole number of bins."""
-    bins = int(length / resolution + 0.5)
-    if bins < fewest:
+def in_bins(
+    name: str, length: int | None, resolution: int, fewest: int, default: int = MAX_DISTANCE
+) -> int:
+    """A length in base pairs as the nearest number of bins. `default` grows to `fewest` bins."""
+    bins = int((default if length is None else length) / resolution + 0.5)
+    if bins < fewest and length is not None:
         raise InputError(
             f"--{name} is in base pairs and needs {fewest} bins of {resolution} bp. Pass "
             f"{fewest * resolution} or more, not {length}."
         )
-    return bins
+    return max(bins, fewest)
 
 
 def covered(band: Band) -> tuple[int, int]:

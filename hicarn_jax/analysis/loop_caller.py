@@ -182,10 +182,9 @@ class LoopField:
         smooth_expected = blurred(expected, shape.sigma)
         height = ratio(blurred(observed, shape.sigma), smooth_expected)
         around = ratio(box_sums(observed, shape.reach), box_sums(expected, shape.reach))
-        excess = (height - around) * np.sqrt(
-            ratio(4 * np.pi * shape.sigma**2 * smooth_expected, around)
-        )
-        hopeful = (excess * self._rules[:, -1] > _LEAST_Z) & (expected > 0)
+        peak_reads = 4 * np.pi * shape.sigma**2 * smooth_expected
+        rough_z = 2 * np.sqrt(peak_reads) * (np.sqrt(height) - np.sqrt(np.abs(around)))
+        hopeful = (rough_z * self._rules[:, -1] > 0.9 * _LEAST_Z) & (expected > 0)
         row, apart = np.nonzero(hopeful[own, shape.shortest : width])
         row, apart = row + own.start, apart + shape.shortest
         padded, top = np.pad(height, 2), np.ones(len(row), bool)

@@ -1,12 +1,13 @@
 """Calls loops along a whole map, and checks their anchors against CTCF peaks."""
 
 import dataclasses
+import logging
 
 import numpy as np
 import pandas as pd
 
 from hicarn_jax.analysis.evidence import Evidence, Kind
-from hicarn_jax.analysis.genome import MAX_DISTANCE, Chroms, covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import Chroms, covered, each_chromosome, in_bins
 from hicarn_jax.analysis.loop_caller import (
     FALSE_DISCOVERY_RATE,
     LoopField,
@@ -25,6 +26,8 @@ from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.read import open_map
 
 _ANCHOR_SLACK = 5000  # a peak this near an anchor's bin is on it
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +50,7 @@ def call_loops(
     ctcf: PathLike | None = None,
     fdr: float = FALSE_DISCOVERY_RATE,
     input_depth: float | None = None,
-    max_distance: int = MAX_DISTANCE,
+    max_distance: int | None = None,
     resolution: int | None = None,
     chroms: Chroms = None,
 ) -> Loops:
@@ -130,13 +133,9 @@ def _read_peaks(path: PathLike, contacts: ContactMap, chroms: Chroms) -> dict[st
             f"{path} has no peak on a chromosome of {contacts.path}: it has "
             f"{listing(table.chrom.unique(), 4)}, and the map {listing(chosen.values(), 4)}."
         )
-    for name in shared:
-        size = contacts.bins.sizes[chosen[name]]
-        if peaks[name][:, 0].max() >= size + contacts.bins.resolution:
-            raise InputError(
-                f"{path} has peaks past the end of {chosen[name]} ({size:,} bp). Use peaks of "
-                "the map's own assembly."
-            )
+    sizes = contacts.bins.sizes
+    if past := [chosen[name] for name in shared if peaks[name][:, 0].max() > sizes[chosen[name]]]:
+        _log.warning(f"{path} has peaks past the end of {listing(past)}. Is it another assembly?")
     return peaks
 
 

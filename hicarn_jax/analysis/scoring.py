@@ -19,6 +19,7 @@ from hicarn_jax.contacts.band import Band, outer
 PILE_UP_RADIUS = 7
 
 # The paper's clamp at 255 means nothing for values that were balanced to sum to 1.
+_UNIT_SUM_DEPTH = 0.2
 _NOMINAL_DEPTH = 40.0
 
 
@@ -82,7 +83,7 @@ def score_chromosome(
         else stored
     )
     wanted = values[name]
-    if wanted.counts.max() <= 1 and truth.evidence.kind is not Kind.READS and wanted.depth:
+    if truth.evidence.kind is not Kind.READS and 0 < wanted.depth < _UNIT_SUM_DEPTH:
         wanted = Band(wanted.counts * (_NOMINAL_DEPTH / wanted.depth), wanted.resolution)
     bands = [at_depth_of(wanted, values[label]) for label, _ in others]
     correlations, pixels = by_distance(wanted, bands)

@@ -62,14 +62,11 @@ def call_tads(
             f"the window is {span} bins, over {method}'s limit of {_WIDEST_WINDOW[method]}. Pass "
             "a smaller --window or a coarser --resolution."
         )
-    if delta_span is None:
-        delta_span = max(insulation.DEFAULT_DELTA_SPAN, 2 * size)
+    reach = in_bins("delta_span", delta_span, size, 2, insulation.DEFAULT_DELTA_SPAN) // 2
     call = (
         functools.partial(_domains, bins, span)
         if method == "topdom"
-        else functools.partial(
-            _boundaries, bins, span, in_bins("delta_span", delta_span, size, 2) // 2, min_strength
-        )
+        else functools.partial(_boundaries, bins, span, reach, min_strength)
     )
     weights = contacts.weights() if balance else None
 
@@ -93,7 +90,7 @@ def call_tads(
 
 def default_window(method: str, resolution: int) -> int:
     """In bins."""
-    return max(int(_DEFAULT_WINDOWS[method] / resolution + 0.5), _FEWEST_DEFAULT_BINS)
+    return in_bins("window", None, resolution, _FEWEST_DEFAULT_BINS, _DEFAULT_WINDOWS[method])
 
 
 def _domains(bins: Bins, window: int, chrom: str, band: Band) -> Tads:

@@ -14,7 +14,7 @@ PREDICTORS = ("raw", "smoother", "model")
 _RESAMPLES = 400
 _INTERVAL = (0.05, 0.95)
 _WORTHWHILE_GAIN = 1.1
-_WIDEST_INTERVAL = 4.0  # high over low; past it only the low end is quoted
+_WIDEST_INTERVAL = 2.5  # high over low; past it only the low end is quoted
 _FEWEST_READS = 500
 
 

@@ -14,7 +14,10 @@ def define_scope(flag_values: flags.FlagValues) -> None:
     define_resolution(flag_values)
     define_chroms(flag_values)
     flags.DEFINE_integer(
-        "max_distance", 2_000_000, "Use contacts closer than this, in bp.", flag_values=flag_values
+        "max_distance",
+        None,
+        "Use contacts closer than this, in bp. By default 2000000.",
+        flag_values=flag_values,
     )
 
 

@@ -47,7 +47,7 @@ def read_loops(path: PathLike, chrom: str) -> np.ndarray:
     first, second = (
         intervals_of(table, dict(zip(_PARTS, order[at : at + 3], strict=True))) for at in (0, 3)
     )
-    both = _on(first, chrom, path).join(second, how="inner", lsuffix="1", rsuffix="2")
+    both = _on(first, chrom, path).add_suffix("1").join(second.add_suffix("2"), how="inner")
     return _middles(both[both.chrom2.map(plain_name) == plain_name(chrom)])
 
 
