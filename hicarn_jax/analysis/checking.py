@@ -7,7 +7,9 @@ import math
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.analysis.background import Background
 from hicarn_jax.analysis.deviance import FIRST_DIAGONAL, poisson_deviance, scored_pixels
+from hicarn_jax.analysis.evidence import pixel_scatter
 from hicarn_jax.analysis.genome import Chroms, covered, each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.region import Excerpt
@@ -57,6 +59,7 @@ class _Trial:
     tally: Tally
     depth: float
     bins: int
+    scatter: np.ndarray  # far from the diagonal: the variance between pixels, and their reads
     excerpt: Excerpt
 
 
@@ -139,7 +142,8 @@ def _try_chromosome(
         maps = dict(zip(PREDICTORS, (raw, smooth(raw, sigmas), enhancer(seen, width)), strict=True))
         tallies.append(_tally(maps, hidden[:, :width], scored, ranges, holdout))
     excerpt = Excerpt.fullest(chrom, first, maps)
-    return _Trial(chrom, Tally.mean(tallies), band.depth, bins, excerpt)
+    scatter = pixel_scatter(band.counts, Background.of(band).expected())[:, width // 4 : width]
+    return _Trial(chrom, Tally.mean(tallies), band.depth, bins, scatter.sum(axis=1), excerpt)
 
 
 def _tally(
@@ -178,7 +182,10 @@ def _summary(
         for index in range(len(ranges) - 1)
         for row in whole.of_range(index).rows()
     ]
-    verdict = judge(whole)
+    verdict = judge(whole, *np.sum([trial.scatter for trial in trials], axis=0))
+    tables = [pd.DataFrame(rows) for rows in (scores, by_distance)]
+    if np.isnan(verdict.gain.estimate):
+        tables = [table.assign(gain=np.nan, gain_low=np.nan, gain_high=np.nan) for table in tables]
     return Check(
         verdict.text,
         verdict.helps,
@@ -188,7 +195,7 @@ def _summary(
         resolution,
         float(np.average([t.depth for t in trials], weights=[t.bins for t in trials])),
         holdout,
-        pd.DataFrame(scores),
-        pd.DataFrame(by_distance),
+        tables[0],
+        tables[1],
         max(trials, key=lambda trial: trial.bins).excerpt,
     )

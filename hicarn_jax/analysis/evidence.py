@@ -59,6 +59,12 @@ def dispersion(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
 
     Duplicates, and pipelines that drop single reads, raise it.
     """
+    scatter, reads = pixel_scatter(observed, expected)
+    return np.maximum(smooth_ratio(scatter, reads, stiffness=_STIFFNESS), 1)
+
+
+def pixel_scatter(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """By diagonal, on a sample of rows: the variance between neighbours, and their reads."""
     step = max(len(observed) // _SAMPLE_ROWS, 1)
     first, second = slice(0, -1, step), slice(1, None, step)
     both = expected[first] * expected[second]
@@ -66,7 +72,7 @@ def dispersion(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
     misfit = observed[first] * expected[second] - observed[second] * expected[first]
     scatter = ratio(misfit**2, both).sum(axis=0, dtype=np.float64)
     reads = ((observed[first] + observed[second]) * (both > 0)).sum(axis=0, dtype=np.float64)
-    return np.maximum(smooth_ratio(scatter, reads, stiffness=_STIFFNESS), 1)
+    return np.stack([scatter, reads])
 
 
 def _value_of_a_read(values: np.ndarray, expected: np.ndarray, lag: int) -> float:

@@ -137,7 +137,7 @@ def each_chromosome(
     if not done:
         raise InputError(
             f"nothing to analyse in {listing(one.path for one in maps)}: no chromosome has "
-            f"contacts in {fewest_bins} or more bins of {maps[0].bins.resolution} bp."
+            f"enough contacts. It takes {fewest_bins} covered bins of {maps[0].bins.resolution} bp."
         )
     if left_out := [chrom for chrom in shared if chrom not in done]:
         _log.warning(f"Too short or too empty, and left out: {listing(left_out)}.")

@@ -16,6 +16,7 @@ _INTERVAL = (0.05, 0.95)
 _WORTHWHILE_GAIN = 1.1
 _WIDEST_INTERVAL = 2.5  # high over low; past it only the low end is quoted
 _FEWEST_READS = 500
+_LEAST_SCATTER = 0.95
 
 
 class Gain(NamedTuple):
@@ -80,8 +81,10 @@ class Tally:
         return totals[:, : len(PREDICTORS)], totals[:, len(PREDICTORS) :]
 
 
-def judge(tally: Tally) -> Verdict:
+def judge(tally: Tally, scatter: float, scatter_reads: float) -> Verdict:
+    """`scatter` is the variance between pixels that hold `scatter_reads`: for reads, the same."""
     gain = tally.gain("model")
+    too_even = scatter < _LEAST_SCATTER * scatter_reads - 6 * np.sqrt(scatter_reads)
     raw, smoother, model = tally.resampled[1].T
     beats_raw, beats_smoother = (
         bool(np.quantile(model - other, _INTERVAL[1]) < 0) for other in (raw, smoother)
@@ -90,6 +93,13 @@ def judge(tally: Tally) -> Verdict:
     if reads < _FEWEST_READS or gain.low <= 1 < gain.high / _WIDEST_INTERVAL:
         text = "This map has too few reads to tell whether enhancement helps it."
         return Verdict(text, False, False, gain)
+    if too_even or np.isinf(gain.low):
+        text = (
+            "This map's counts scatter less than reads do, as if balanced or rescaled and then "
+            "rounded. Held-out reads would overstate the gain, so none is given. Check the map "
+            "from before that step."
+        )
+        return Verdict(text, False, False, Gain(np.nan, np.nan, np.nan))
     if gain.low <= 1 or gain.estimate < _WORTHWHILE_GAIN or not beats_raw:
         text = (
             "Enhancement does not help this map: the raw reads predict the held-out ones about "

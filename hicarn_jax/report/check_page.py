@@ -60,7 +60,7 @@ def check_page(check: "Check", name: str) -> Page:
 
 def _readable(scores: pd.DataFrame) -> pd.DataFrame:
     def text(gain: float) -> str:
-        return f"{gain:.1f}" if np.isfinite(gain) else "unbounded"
+        return {"inf": "unbounded", "nan": "none"}.get(str(gain), f"{gain:.1f}")
 
     spans = [f"{text(a)} to {text(b)}" for a, b in scores[["gain_low", "gain_high"]].to_numpy()]
     shown = scores.drop(columns=["gain_low", "gain_high"]).assign(gain=scores.gain.map(text))
@@ -72,7 +72,7 @@ def _chart(scores: pd.DataFrame, by: str) -> Figure:
     rows = {name: scores[scores.predictor == name].set_index(by) for name in PREDICTORS}
     for axes, column in zip(row, ("gain", "deviance"), strict=True):
         dots_by_group(axes, {name: frame[column] for name, frame in rows.items()})
-    row[0].set(ylabel="Gain (times the reads)", yscale="log")
+    row[0].set(ylabel="Gain (times the reads)", yscale="log" if scores.gain.any() else "linear")
     row[1].set(ylabel="Held-out deviance", ylim=(0, None))
     add_legend(figure, PREDICTORS)
     return figure

@@ -61,7 +61,10 @@ def called_loops(source: PathLike, contacts: ContactMap, chrom: str) -> np.ndarr
 
 def _has_no_calls(path: PathLike) -> bool:
     """As a caller leaves its file when it finds nothing."""
-    return all(line.startswith("#") or line.isspace() for line in next(read_lines(path), []))
+    empty = all(line.startswith("#") or line.isspace() for line in next(read_lines(path), []))
+    if empty:
+        _log.warning(f"{path} has no rows, so nothing is drawn from it.")
+    return empty
 
 
 def _on(frame: pd.DataFrame, chrom: str, path: PathLike) -> pd.DataFrame:

@@ -29,7 +29,7 @@ def tally(model_error, spread=0.0, model_deviance=1.0):
     ],
 )
 def test_verdicts(case, words, helps):
-    verdict = judge(case)
+    verdict = judge(case, 1000, 1000)
     assert words in verdict.text
     assert verdict.helps == helps
 
@@ -49,6 +49,16 @@ def test_a_map_whose_detail_is_real_is_not_helped(enhancer, tmp_path):
     result = check(write_bands(tmp_path / "x.cool", {"1": Band(reads, 10_000)}), model=enhancer)
     assert not result.helps
     assert "does not help" in result.verdict
+
+
+@pytest.mark.slow
+def test_rounded_values_get_no_gain(enhancer, tmp_path):
+    rng = np.random.default_rng(0)
+    reads = rng.poisson(simulate_chromosome(600, rng, depth=100).rates.counts)
+    path = write_bands(tmp_path / "x.cool", {"1": Band(np.rint(reads / 3).astype("f"), 10_000)})
+    result = check(path, tmp_path, model=enhancer, holdout=0.5)
+    assert "rounded" in result.verdict
+    assert result.scores.gain.isna().all()
 
 
 @pytest.mark.slow
