@@ -1,6 +1,6 @@
 """BED and its kin (bedGraph, narrowPeak, broadPeak, domain lists) as data frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -28,13 +28,13 @@ def read_intervals(path: PathLike) -> pd.DataFrame:
 
     name, score (also a bedGraph's value), strand, signal, and summit (an offset from start).
     """
-    return pd.concat(list(read_interval_chunks(path)), ignore_index=True)
+    return pd.concat(list(interval_chunks(read_chunks(path, known=KNOWN_NAMES))), ignore_index=True)
 
 
-def read_interval_chunks(path: PathLike) -> Iterator[pd.DataFrame]:
+def interval_chunks(tables: Iterable[Table]) -> Iterator[pd.DataFrame]:
     """The same in pieces, for files too large to hold."""
     columns = None
-    for table in read_chunks(path, known=KNOWN_NAMES):
+    for table in tables:
         columns = columns or interval_columns(table)
         yield intervals_of(table, columns)
 

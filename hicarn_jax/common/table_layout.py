@@ -34,7 +34,9 @@ def holds_data(line: str) -> bool:
 
 def split_line(line: str, delimiter: str) -> list[str]:
     text = " ".join(line.split()) if delimiter == " " else line.rstrip("\n")
-    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+    if '"' not in text:
+        return [cell.strip() for cell in text.split(delimiter)]
+    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]
 
 

@@ -1,10 +1,10 @@
 """The one reader of text tables, as programs, people and spreadsheets save them."""
 
-import csv
 import dataclasses
 import io
 import itertools
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -30,6 +30,7 @@ from hicarn_jax.common.table_layout import (
 _LOG = logging.getLogger(__name__)
 _CHUNK_CHARACTERS = 1 << 25
 _LAYOUT_ROWS = 60
+_OPEN_QUOTE = re.compile(r'(^|[\t,; ])"([^"]|"")*$')
 _THOUSANDS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
 
 
@@ -119,6 +120,7 @@ def read_chunks(path: PathLike, *, known: Iterable[str] = ()) -> Iterator[Table]
     """The same table a few tens of megabytes at a time."""
     layout, lines_before, any_rows = None, 0, False
     for lines in read_lines(path):
+        _join_broken_cells(lines)
         first = 0
         if layout is None and (head := _head(lines)):
             layout = find_layout(head, known)
@@ -214,25 +216,31 @@ def _parse(lines: list[str], numbers: np.ndarray, layout: Layout, path: PathLike
 def _parse_uneven(
     lines: list[str], numbers: np.ndarray, layout: Layout, path: PathLike
 ) -> pd.DataFrame:
-    """Row by row, for stray delimiters at line ends and cells of several lines."""
-    rows, done = {}, 0
-    reader = csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            row = _trimmed(cells, layout.width)
-            if len(row) != layout.width and reader.line_num == done + 1:
-                row = max(row, lines[done].split(), key=lambda one: len(one) == layout.width)
-            if len(row) != layout.width:
-                raise InputError(
-                    f"{path}, line {numbers[done]}: {len(row)} column(s) where the other rows "
-                    f"have {layout.width}. Mend or remove that line."
-                )
-            if "\n" in row[-1] and reader.line_num == len(lines) > done + 1:
-                raise csv.Error
-            rows[numbers[done]], done = row, reader.line_num
-    except csv.Error as error:
-        raise InputError(f"{path}, line {numbers[done]}: a quote is never closed.") from error
-    return pd.DataFrame(list(rows.values()), index=list(rows), dtype=pd.StringDtype("pyarrow"))
+    """Row by row, for stray delimiters at line ends and rows typed with spaces."""
+    rows = []
+    for line, number in zip(lines, numbers, strict=True):
+        row = _trimmed(split_line(line, layout.delimiter), layout.width)
+        row = max(row, line.split(), key=lambda cells: len(cells) == layout.width)
+        if len(row) != layout.width:
+            raise InputError(
+                f"{path}, line {number}: {len(row)} column(s) where the other rows have "
+                f"{layout.width}. Mend or remove that line."
+            )
+        rows.append(row)
+    return pd.DataFrame(rows, index=numbers, dtype=pd.StringDtype("pyarrow"))
+
+
+def _join_broken_cells(lines: list[str]) -> None:
+    """A quoted cell of several lines moves to its first, and leaves the others blank."""
+    odd = [index for index, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+    for first, last in zip(odd[::2], odd[1::2], strict=False):
+        if (
+            _OPEN_QUOTE.search(lines[first])
+            and last - first < _LAYOUT_ROWS
+            and lines[first][0] != "#"
+        ):
+            whole = " ".join(line.rstrip("\n") for line in lines[first : last + 1])
+            lines[first : last + 1] = [whole + "\n", *["\n"] * (last - first)]
 
 
 def _trimmed(row: list[str], width: int) -> list[str]:
