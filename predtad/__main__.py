@@ -1,0 +1,5 @@
+import sys
+
+from predtad.cli import main
+
+sys.exit(main())

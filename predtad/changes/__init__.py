@@ -1,0 +1,1 @@
+"""Boundaries that one sample gains or loses against another."""

@@ -1,0 +1,53 @@
+"""Sorts boundaries into lost, gained and conserved. The first sample is the normal one."""
+
+import numpy as np
+import pandas as pd
+
+from hicarn_jax.common.chroms import plain_name
+from predtad.genome import Genome, nearest
+from predtad.inputs.labels import HALF_WIDTH
+from predtad.inputs.tracks import Sample
+
+LOST, GAINED, CONSERVED = "lost", "gained", "conserved"
+MIXED = "mixed"  # The other samples disagree.
+NOT_ASSESSABLE = "not assessable"
+CLASSES = (LOST, GAINED, CONSERVED)
+ALL_CLASSES = (*CLASSES, MIXED, NOT_ASSESSABLE)
+
+
+def touching(frame: pd.DataFrame, boundaries: pd.DataFrame) -> np.ndarray:
+    """For each row, the nearest of `boundaries` if it overlaps or touches, and else -1."""
+    which, distance = nearest(frame, boundaries)
+    return np.where(distance <= 2 * HALF_WIDTH, which, -1)
+
+
+def all_boundaries(boundaries: list[pd.DataFrame]) -> pd.DataFrame:
+    """The first sample's, then those of each other one that are new; `owner` is its number."""
+    found = boundaries[0].assign(owner=0)
+    for number, frame in enumerate(boundaries[1:], 1):
+        fresh = frame[touching(frame, found) < 0].assign(owner=number)
+        found = pd.concat([found, fresh], ignore_index=True)
+    return found
+
+
+def classify(has: np.ndarray) -> np.ndarray:
+    """From a matrix that says, for each boundary and sample, whether the sample has it."""
+    normal, others = has[:, 0], has[:, 1:]
+    cases = [has.all(axis=1), normal & ~others.any(axis=1), ~normal & others.all(axis=1)]
+    return np.select(cases, [CONSERVED, LOST, GAINED], MIXED)
+
+
+def blind_spots(
+    frame: pd.DataFrame, genome: Genome, samples: list[Sample], blacklist: pd.DataFrame | None
+) -> pd.Series:
+    """Why nothing can be said of each boundary; empty where something can."""
+    masks = {f"no peaks for 1 Mb in {sample.name}": sample.deserts for sample in samples}
+    reasons = pd.Series("", index=frame.index)
+    for reason, mask in masks.items():
+        # Mostly inside: many a true boundary stands at the edge of a stretch without peaks.
+        reasons[genome.windows(mask, frame, HALF_WIDTH).mean(axis=1) > 0.75] = reason
+    if blacklist is not None:
+        listed = genome.touching(blacklist) > 0
+        reasons[genome.windows(listed, frame, HALF_WIDTH).max(axis=1) > 0] = "blacklist"
+    reasons[frame.chrom.map(plain_name) == "Y"] = "chrY"
+    return reasons

@@ -1,0 +1,194 @@
+"""The default features: each track at several scales around a bin, and their contrasts.
+
+A chromosome has no preferred direction, so every second row is computed on its mirror image.
+The booster thereby learns one rule for both sides, and its smoothed output averages the two.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import ndimage
+
+from predtad.features.density import density, peak_density, tent, track_density
+from predtad.genome import BIN, around, nearest
+from predtad.inputs.annotation import Annotation
+from predtad.inputs.tracks import Peaks, Sample
+
+ANCHORS = ("CTCF", "RAD21", "SMC3")  # They get more features, and a split by motif strand.
+_ANCHORS_PER_MB = 13  # A good CTCF experiment finds some 40,000 sites in a mammal.
+_MOTIF_REACH = 100
+_LONG_GENE = 100_000
+_STRANDED_WINDOWS = (
+    (-3, 3),
+    (-10, 10),
+    (-10, -1),
+    (1, 10),
+    (-25, -11),
+    (11, 25),
+    (-60, -26),
+    (26, 60),
+)
+Columns = Iterator[tuple[str, np.ndarray]]
+
+
+class ContextFeatures:
+    stride = 3
+
+    def __init__(self, sample: Sample, annotation: Annotation) -> None:
+        self._genome = sample.genome
+        self._plain: dict[str, np.ndarray] = {}
+        self._stranded: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        sites = {f"{factor} sites": peaks for factor, peaks in annotation.sites.items()}
+        for name, track in (sample.tracks | sites).items():
+            if isinstance(track, Peaks) and _is_anchor(name):
+                self._add_anchor(name, track, annotation.motifs)
+            else:
+                self._plain[f"{name}:"] = track_density(track, self._genome)
+        if annotation.genes is not None:
+            self._add_genes(annotation.genes)
+        self.names = [name for name, _ in self._columns(slice(0, 1), np.array([0]))]
+
+    def rows(self, bins: np.ndarray, names: list[str]) -> np.ndarray:
+        matrix = np.full((len(bins), len(names)), np.nan, dtype=np.float32)
+        places = {name: place for place, name in enumerate(names)}
+        for span in self._genome.spans.values():
+            first, last = np.searchsorted(bins, [span.start, span.stop])
+            if first < last:
+                columns = self._columns(span, bins[first:last] - span.start)
+                found = {places[name]: values for name, values in columns if name in places}
+                if found:
+                    matrix[first:last, list(found)] = np.array(list(found.values()), np.float32).T
+        return matrix
+
+    def _columns(self, span: slice, bins: np.ndarray) -> Columns:
+        direction = np.where(bins // self.stride % 2, -1, 1)
+        for prefix, values in self._plain.items():
+            line = _Line(values[span], bins, direction)
+            columns = _anchor_columns(line) if _is_anchor(prefix) else _track_columns(line)
+            yield from ((f"{prefix} {name}", line.or_missing(v)) for name, v in columns)
+        for prefix, strands in self._stranded.items():
+            plus, minus = (_Line(values[span], bins, direction) for values in strands)
+            columns = _stranded_columns(plus, minus)
+            yield from ((f"{prefix} {name}", plus.or_missing(v)) for name, v in columns)
+
+    def _add_anchor(self, name: str, peaks: Peaks, motifs: pd.DataFrame | None) -> None:
+        weigh = functools.partial(peak_density, peaks, self._genome, usual_per_mb=_ANCHORS_PER_MB)
+        self._plain[f"{name}:"] = weigh()
+        if motifs is None:
+            return
+        which, distance = nearest(around(peaks.sites.chrom, peaks.sites.summit, 0), motifs)
+        strand = np.where(distance <= _MOTIF_REACH, motifs.strand.to_numpy()[which], "")
+        known = np.where(self._genome.on(motifs.chrom.unique()), 1, np.nan)
+        plus, minus = (known * weigh(part=strand == s) for s in "+-")
+        self._stranded[f"{name}+motifs:"] = (plus, minus)
+
+    def _add_genes(self, genes: pd.DataFrame) -> None:
+        starts, coding = around(genes.chrom, genes.tss, BIN // 2), genes.coding.to_numpy(float)
+        kinds = {"genes: coding": coding, "genes: noncoding": 1 - coding}
+        if "housekeeping" in genes:
+            kinds["housekeeping:"] = genes.housekeeping.to_numpy(float)
+        for prefix, weights in kinds.items():
+            self._plain[prefix] = density(self._genome, starts, weights)
+        long_genes = genes[genes.coding & (genes.end - genes.start > _LONG_GENE)]
+        inside = np.minimum(self._genome.coverage(long_genes), 1)
+        self._plain["genes: long"] = np.where(
+            self._genome.on(genes.chrom.unique()), 3 * inside, np.nan
+        )
+        on = {strand: (genes.strand == strand).to_numpy() for strand in "+-"}
+        plus, minus = (density(self._genome, starts, coding, on[strand]) for strand in "+-")
+        self._stranded["genes: promoters"] = (plus, minus)
+
+
+class _Line:
+    """One track on one chromosome, seen from `bins`, each facing its own `direction`."""
+
+    def __init__(self, values: np.ndarray, bins: np.ndarray, direction: np.ndarray) -> None:
+        self.missing = bool(np.isnan(values[0]))
+        # The root makes several sites spread over a window count for more than one strong site.
+        self.values = np.sqrt(ndimage.gaussian_filter1d(np.nan_to_num(values), 0.7))
+        self.sums = np.r_[0, np.cumsum(self.values)]
+        self.bins, self.direction = bins, direction
+
+    def smooth(self, width: int) -> np.ndarray:
+        return tent(self.values, width)[self.bins]
+
+    def mean(self, first: int, last: int) -> np.ndarray:
+        """Over the bins from `first` to `last` ahead; behind, if they are negative."""
+        ends = self.bins + self.direction * np.array([[first], [last]])
+        low, high = np.clip([ends.min(axis=0), ends.max(axis=0) + 1], 0, len(self.values))
+        return (self.sums[high] - self.sums[low]) / (last - first + 1)
+
+    def distances(self, amount: float) -> tuple[np.ndarray, np.ndarray]:
+        """How many bins behind and ahead it takes to gather `amount`."""
+        down = self.bins + 1 - np.searchsorted(self.sums, self.sums[self.bins] - amount)
+        up = np.searchsorted(self.sums, self.sums[self.bins + 1] + amount) - 1 - self.bins
+        forward = self.direction > 0
+        return np.where(forward, down, up), np.where(forward, up, down)
+
+    def or_missing(self, column: np.ndarray) -> np.ndarray:
+        return np.full(len(column), np.nan) if self.missing else column.round(6)
+
+
+def _is_anchor(name: str) -> bool:
+    return name.removesuffix(":").removesuffix(" sites") in ANCHORS
+
+
+def _ratio(near: np.ndarray, far: np.ndarray) -> np.ndarray:
+    return (near + 0.3) / (far + 0.3)
+
+
+def _track_columns(line: _Line) -> Columns:
+    close, near, middle, far = (line.smooth(width) for width in (7, 15, 37, 99))
+    yield "within 60 kb", close
+    yield "within 140 kb", near
+    yield "within 1 Mb", far
+    yield "left 80-300 kb", line.mean(-30, -8)
+    yield "right 80-300 kb", line.mean(8, 30)
+    yield "60 over 360 kb", _ratio(close, middle)
+    yield "140 over 360 kb", _ratio(near, middle)
+    yield "140 kb over 1 Mb", _ratio(near, far)
+    yield "step", np.abs(np.log(_ratio(line.mean(-40, -1), line.mean(1, 40))))
+
+
+def _anchor_columns(line: _Line) -> Columns:
+    yield from _track_columns(line)
+    for first, last in ((1, 10), (26, 60)):
+        yield _window_name(-last, -first), line.mean(-last, -first)
+        yield _window_name(first, last), line.mean(first, last)
+    yield "within 2.4 Mb", line.smooth(245)
+    yield "emptier side", np.minimum(line.mean(-30, -8), line.mean(8, 30))
+    yield "strongest within 70 kb", ndimage.maximum_filter1d(line.values, 15)[line.bins]
+    for amount in (10, 40):
+        behind, ahead = line.distances(amount)
+        yield f"left distance to {amount}", behind
+        yield f"right distance to {amount}", ahead
+    # Boundaries compete: a strong cluster close by takes the boundary from a weaker one.
+    cluster = tent(line.values, 9)
+    best = {width: ndimage.maximum_filter1d(cluster, width)[line.bins] for width in (11, 51, 81)}
+    yield "against the best within 250 kb", _ratio(cluster[line.bins], best[51])
+    yield "against the best within 400 kb", _ratio(best[11], best[81])
+
+
+def _stranded_columns(plus: _Line, minus: _Line) -> Columns:
+    def facing(one: _Line, other: _Line) -> Callable[[int, int], np.ndarray]:
+        return lambda a, b: np.where(one.direction > 0, one.mean(a, b), other.mean(a, b))
+
+    forward, reverse = facing(plus, minus), facing(minus, plus)
+    for first, last in _STRANDED_WINDOWS:
+        yield f"forward {_window_name(first, last)}", forward(first, last)
+        yield f"reverse {_window_name(first, last)}", reverse(first, last)
+    # Loops end at sites that face each other, so at a boundary they face away.
+    for first, last in ((-3, 12), (-6, 20), (0, 30), (0, 60)):
+        away = forward(first, last) + reverse(-last, -first)
+        yield f"divergent within {10 * last} kb", away - reverse(1, last) - forward(-last, -1)
+    both = np.sqrt(np.abs(tent(plus.values, 9) * tent(minus.values, 9)))
+    yield "both strands", tent(both, 7)[plus.bins]
+
+
+def _window_name(first: int, last: int) -> str:
+    if first < 0 < last:
+        return f"within {10 * last} kb"
+    near, far = sorted([abs(first), abs(last)])
+    return f"{'left' if last < 0 else 'right'} {10 * near - 10}-{10 * far} kb"

@@ -1,0 +1,1 @@
+"""The genes that boundary changes touch."""

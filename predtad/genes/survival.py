@@ -1,0 +1,111 @@
+"""Survival of patients with high and with low values of one column."""
+
+import dataclasses
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.table_layout import MISSING
+from hicarn_jax.common.tables import Table, drop_rows
+from predtad.inputs.sources import Source, table_from
+
+_TIME_NAMES = ("time", "survival_time", "OS.time", "OS_MONTHS", "futime")
+_EVENT_NAMES = ("event", "status", "OS", "OS_STATUS", "vital_status", "fustat")
+_EVENTS = dict.fromkeys(["1", "true", "yes", "dead", "deceased", "event"], 1.0)
+_EVENTS |= dict.fromkeys(["0", "false", "no", "alive", "living", "censored"], 0.0)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Survival:
+    column: str
+    time_column: str
+    groups: pd.DataFrame  # group, patients and events; the reference group first
+    curves: dict[str, pd.DataFrame]  # Kaplan-Meier: time and survival
+    tests: pd.DataFrame  # Cox: comparison, hazard_ratio, low_95, high_95 and p
+
+
+def analyse_survival(
+    patients: Source, column: str, *, time: str | None = None, event: str | None = None
+) -> Survival:
+    """Numbers are split at their median, and also tested as they are; text must have two values."""
+    from statsmodels.duration.survfunc import SurvfuncRight
+
+    table = table_from(patients, [column, *filter(None, (time, event))])
+    column = table.require(column)
+    time = table.require(*([time] if time else _TIME_NAMES))
+    frame = pd.DataFrame(
+        {
+            "time": table.numbers(time),
+            "event": _events(table, table.require(*([event] if event else _EVENT_NAMES))),
+            "value": table.numbers(column) if table.is_numeric(column) else _words(table, column),
+        }
+    )
+    if (bad := (frame.time < 0) | np.isinf(frame.time)).any():
+        table.refuse(bad, time, "is not a length of time")
+    frame = drop_rows(frame, frame.isna().any(axis=1), table.source, "lack a time, event or value")
+    upper, names = _two_groups(frame.value, column, table.source)
+    if frame.event.sum() < 2:
+        raise InputError(f"{table.source} has fewer than two events, so survival cannot be tested.")
+    terms = {f"{names[1]} against {names[0]}": upper.astype(float)}
+    if frame.value.nunique() > 2:
+        terms["for each standard deviation"] = frame.value / frame.value.std()
+    curves, groups = {}, []
+    for name, part in zip(names, (frame[~upper], frame[upper]), strict=True):
+        estimate = SurvfuncRight(part.time.to_numpy(), part.event.to_numpy())
+        chances = np.r_[1, estimate.surv_prob]
+        curves[name] = pd.DataFrame(
+            {
+                "time": np.r_[0, estimate.surv_times, part.time.max()],
+                "survival": np.r_[chances, chances[-1]],
+            }
+        )
+        groups.append({"group": name, "patients": len(part), "events": int(part.event.sum())})
+    tests = [{"comparison": name, **_cox(frame, term)} for name, term in terms.items()]
+    return Survival(column, time, pd.DataFrame(groups), curves, pd.DataFrame(tests))
+
+
+def _cox(frame: pd.DataFrame, term: pd.Series) -> dict[str, float]:
+    """NaN where the fit has no finite answer, as when one group has no events."""
+    from statsmodels.duration.hazard_regression import PHReg
+
+    keys = ("hazard_ratio", "low_95", "high_95", "p")
+    model = PHReg(
+        frame.time.to_numpy(), term.to_numpy()[:, None], frame.event.to_numpy(), ties="efron"
+    )
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            fit = model.fit()
+            values = np.array([*np.exp([fit.params[0], *fit.conf_int()[0]]), fit.pvalues[0]])
+        except np.linalg.LinAlgError:
+            values = np.full(len(keys), np.nan)
+    converged = np.isfinite(values).all() and values[1] > 0
+    return dict(zip(keys, values if converged else np.full(len(keys), np.nan), strict=True))
+
+
+def _events(table: Table, column: str) -> pd.Series:
+    # cBioPortal writes "1:DECEASED".
+    words = _words(table, column).str.lower().str.replace(r"(:.*|[.,]0+)$", "", regex=True)
+    events = words.map(_EVENTS).astype(float)
+    if (bad := events.isna() & words.notna()).any():
+        table.refuse(bad, column, "is not 1 for an event or 0 for a censored patient")
+    return events
+
+
+def _words(table: Table, column: str) -> pd.Series:
+    text = table.text(column)
+    return text.mask(text.str.lower().isin(MISSING))
+
+
+def _two_groups(values: pd.Series, column: str, source: str) -> tuple[pd.Series, list[str]]:
+    is_number = pd.api.types.is_numeric_dtype(values)
+    levels = sorted((values if is_number else values.str.lower()).unique())
+    if len(levels) < 2 or (len(levels) > 2 and not is_number):
+        raise InputError(
+            f"{source}: {column} has {len(levels)} value(s). It needs numbers, or two groups."
+        )
+    if not is_number:
+        return (values.str.lower() == levels[1]).astype(bool), levels
+    median = values.median()
+    return (values > median) if median < levels[-1] else (values >= median), ["low", "high"]

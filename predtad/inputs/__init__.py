@@ -1,0 +1,1 @@
+"""Files and data frames to tracks, annotation and labels on one genome."""

@@ -1,0 +1,74 @@
+"""What belongs to the genome and not to a sample: genes, binding sites and CTCF motifs."""
+
+import dataclasses
+from collections.abc import Iterable
+
+import pandas as pd
+
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.tables import drop_rows
+from predtad.genome import Genome
+from predtad.inputs.assemblies import place
+from predtad.inputs.gene_tables import listed_genes, read_genes
+from predtad.inputs.sources import Source, intervals_from, label_of
+from predtad.inputs.track_files import track_name
+from predtad.inputs.tracks import Peaks
+
+_MOST_FACTORS = 2000
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Annotation:
+    genes: pd.DataFrame | None = None
+    sites: dict[str, Peaks] = dataclasses.field(default_factory=dict)
+    motifs: pd.DataFrame | None = None
+
+    @property
+    def sources(self) -> set[str]:
+        """The names by which features refer to what is here."""
+        present = {
+            "genes": self.genes is not None,
+            "housekeeping": self.genes is not None and "housekeeping" in self.genes,
+            "motifs": self.motifs is not None,
+        }
+        return {name for name in present if present[name]} | {f"{f} sites" for f in self.sites}
+
+
+def load_annotation(
+    genome: Genome,
+    *,
+    genes: Source | None = None,
+    housekeeping: PathLike | Iterable[str] | None = None,
+    binding_sites: Source | None = None,
+    motifs: Source | None = None,
+) -> Annotation:
+    """`binding_sites` is a BED whose names are factors; `motifs` a BED with strands."""
+    gene_table = None if genes is None else read_genes(genes, genome)
+    if housekeeping is not None:
+        if gene_table is None:
+            raise InputError("a housekeeping list needs the genes too.")
+        gene_table["housekeeping"] = listed_genes(gene_table, housekeeping)
+    return Annotation(
+        gene_table,
+        {} if binding_sites is None else _read_sites(binding_sites, genome),
+        None if motifs is None else _read_motifs(motifs, genome),
+    )
+
+
+def _read_sites(source: Source, genome: Genome) -> dict[str, Peaks]:
+    label, frame = label_of(source), intervals_from(source)
+    if "name" not in frame or frame["name"].nunique() > _MOST_FACTORS:
+        raise InputError(f"{label} needs each site's factor in its fourth column, or in 'name'.")
+    frame = place(frame, genome, label, mapped=True)
+    factor = frame["name"].map({name: track_name(name) for name in frame["name"].unique()})
+    return {str(name): Peaks.pool([rows]) for name, rows in frame.groupby(factor)}
+
+
+def _read_motifs(source: Source, genome: Genome) -> pd.DataFrame:
+    label, frame = label_of(source), intervals_from(source)
+    if "strand" not in frame:
+        raise InputError(f"{label} needs each motif's strand in its sixth column, or in 'strand'.")
+    frame = drop_rows(frame, ~frame.strand.isin(["+", "-"]), label, "have no strand")
+    frame = place(frame, genome, label, mapped=True)[["chrom", "start", "end", "strand"]]
+    return frame.sort_values(["chrom", "start", "strand"], ignore_index=True)

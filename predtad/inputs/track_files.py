@@ -1,0 +1,124 @@
+"""Which file holds which track: from a flag's words or from a sample sheet."""
+
+import dataclasses
+import glob
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.tables import read_table
+from predtad.inputs.sources import Source
+
+METHYLATION = "methylation"
+BOUNDARIES = "boundaries"  # In a sheet, this "track" names a sample's called boundaries.
+_SYNONYMS = {
+    "POL2": "POLR2A",
+    "POLII": "POLR2A",
+    "RNAPII": "POLR2A",
+    "P300": "EP300",
+    "DNASE": "DNase",
+    "DNASE-SEQ": "DNase",
+    "ATAC-SEQ": "ATAC",
+    "METHYLATION": METHYLATION,
+    "DNA-METHYLATION": METHYLATION,
+    "BOUNDARIES": BOUNDARIES,
+}
+_SAMPLE_NAMES = ("sample", "sample_name", "cell_line", "biosample", "Biosample term name")
+_TRACK_NAMES = ("track", "target", "Experiment target", "factor", "mark", "antibody", "name")
+_FILE_NAMES = ("file", "path", "filename", "peaks")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TrackFile:
+    """One replicate of one track."""
+
+    track: str
+    source: Source
+    chain: PathLike | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [resolve(one) for one in (self.source, self.chain) if isinstance(one, str | Path)]
+
+
+def track_name(text: str) -> str:
+    """One spelling for `ctcf`, `CTCF` and ENCODE's `CTCF-human`."""
+    name = re.sub(r"[^\w.]+", "-", text.strip()).upper()
+    name = re.sub(r"^(EGFP|3XFLAG)-|-(HUMAN|MOUSE)$", "", name)
+    if not name.strip("-"):
+        raise InputError(f"{text!r} is not a track's name.")
+    if histone := re.fullmatch(r"(H[234][AB]?K\d+)(AC|ME\d|UB)", name):
+        return histone[1] + histone[2].lower()
+    return _SYNONYMS.get(name, name)
+
+
+def parse_tracks(words: Iterable[str], folder: PathLike = "") -> list[TrackFile]:
+    """From words NAME=FILE. A bare FILE, or a pattern, takes its name up to the first dot."""
+    files = []
+    for word in words:
+        name, _, pattern = (part.strip() for part in word.partition("="))
+        name, pattern = (name, pattern) if "=" in word else ("", name)
+        path = resolve(pattern, folder)
+        found = [str(path)] if path.exists() else sorted(glob.glob(str(path)))
+        if not pattern or not found:
+            raise InputError(f"no file {path if pattern else word}. Give tracks as NAME=FILE.")
+        files += [TrackFile(track_name(name or Path(f).name.split(".")[0]), f) for f in found]
+    return files
+
+
+def read_sheet(path: PathLike) -> dict[str, list[TrackFile]]:
+    """Each sample's files, relative to the sheet. With no sample column, the one key is ""."""
+    table = read_table(path, known=(*_SAMPLE_NAMES, *_TRACK_NAMES, *_FILE_NAMES))
+    if not table.has_header and len(table.columns) in (2, 3):
+        *samples, track, file = table.columns
+        sample, chain = next(iter(samples), None), None
+    else:
+        track, file = table.require(*_TRACK_NAMES), table.require(*_FILE_NAMES)
+        sample, chain = table.find(*_SAMPLE_NAMES), table.find("chain")
+    for column in filter(None, (sample, track, file)):
+        if (empty := table.text(column) == "").any():
+            table.refuse(empty, column, "is empty")
+    folder = Path(path).expanduser().parent
+    sheet: dict[str, list[TrackFile]] = {}
+    for line, row in table.cells.map(str.strip).iterrows():
+        location = resolve(row[file], folder)
+        if not location.is_file():
+            raise InputError(f"{path}, line {line}: no file {location}.")
+        lift = resolve(row[chain], folder) if chain and row[chain] not in ("", "NA") else None
+        name = row[sample] if sample else ""
+        name = next((seen for seen in sheet if seen.lower() == name.lower()), name)
+        sheet.setdefault(name, []).append(TrackFile(track_name(row[track]), location, lift))
+    return sheet
+
+
+def gather_tracks(
+    words: Iterable[str] = (),
+    *,
+    sheet: PathLike | None = None,
+    sample: str = "",
+    chain: PathLike | None = None,
+    folder: PathLike = "",
+) -> list[TrackFile]:
+    """One sample's track files, from words and a sheet together."""
+    files = parse_tracks(words, folder)
+    if sheet:
+        files += sample_in(read_sheet(resolve(sheet, folder)), sample, sheet)
+    lift = resolve(chain, folder) if chain else None
+    tracks = [file for file in files if file.track != BOUNDARIES]
+    return [dataclasses.replace(file, chain=file.chain or lift) for file in tracks]
+
+
+def sample_in(sheet: dict[str, list[TrackFile]], sample: str, where: object) -> list[TrackFile]:
+    if list(sheet) == [""] or (len(sheet) == 1 and not sample):
+        return next(iter(sheet.values()))
+    for name, files in sheet.items():
+        if name.lower() == sample.strip().lower():
+            return files
+    problem = f"has no sample {sample!r}" if sample else "has several samples"
+    raise InputError(f"{where} {problem}. Name one of {listing(sheet)}.")
+
+
+def resolve(path: PathLike, folder: PathLike = "") -> Path:
+    return Path(folder).expanduser() / Path(path).expanduser()

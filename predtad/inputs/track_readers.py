@@ -1,0 +1,165 @@
+"""Reads track files of every format into a `Sample`."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.intervals import CHROM_NAMES, START_NAMES, intervals_of
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.table_layout import ROW_NAMES
+from hicarn_jax.common.tables import Table, drop_rows
+from predtad.genome import BIN, Genome
+from predtad.inputs.assemblies import check_sizes, place
+from predtad.inputs.liftover import Chain, read_chain
+from predtad.inputs.sources import Source, chunks_from, interval_chunks_from, label_of
+from predtad.inputs.track_files import METHYLATION, TrackFile, track_name
+from predtad.inputs.tracks import Methylation, Peaks, Sample, Signal, Track
+
+TrackSources = Mapping[str, Source | Sequence[Source]] | Iterable[TrackFile]
+_POSITION_NAMES = ("pos", "position", "MAPINFO", *START_NAMES)
+_BETA_NAMES = ("beta", "beta_value", "methylation", "percentMeth", "value", "score")
+
+
+def load_sample(
+    genome: Genome, tracks: TrackSources, *, name: str = "sample", chain: PathLike | None = None
+) -> Sample:
+    """`tracks` maps each name to a file or a data frame, or to a list of replicates.
+
+    `chain` lifts them to `genome` from another build.
+    """
+    if isinstance(tracks, Mapping):
+        tracks = [
+            TrackFile(track_name(track), source, chain)
+            for track, sources in tracks.items()
+            for source in (sources if isinstance(sources, list | tuple) else [sources])
+        ]
+    replicates: dict[str, list[TrackFile]] = {}
+    for file in tracks:
+        replicates.setdefault(file.track, []).append(file)
+    if not replicates:
+        raise InputError(f"{name} has no tracks. Give at least one, as in CTCF=peaks.narrowPeak.")
+    chains = functools.cache(read_chain)
+    loaded = {key: _read_track(files, genome, chains) for key, files in sorted(replicates.items())}
+    return Sample(genome, loaded, name)
+
+
+def _read_track(files: list[TrackFile], genome: Genome, chains: Callable[..., Chain]) -> Track:
+    lifts = [chains(file.chain) if file.chain else None for file in files]
+    if files[0].track == METHYLATION:
+        sums = [_methylation(f.source, genome, lift) for f, lift in zip(files, lifts, strict=True)]
+        return Methylation(*np.sum(sums, axis=0))
+    parts = [_peaks_or_signal(f.source, genome, lift) for f, lift in zip(files, lifts, strict=True)]
+    peaks = [part for part in parts if isinstance(part, pd.DataFrame)]
+    if len(peaks) == len(parts):
+        return Peaks.pool(peaks)
+    if peaks:
+        raise InputError(f"the replicates of {files[0].track} mix peaks and signal. Use one kind.")
+    # Each replicate counts equally, whatever its depth.
+    depths = [np.abs(part).mean() for part in parts]
+    scaled = [part / depth for part, depth in zip(parts, depths, strict=True)]
+    return Signal(np.mean(scaled, axis=0) * np.mean(depths))
+
+
+def _peaks_or_signal(
+    source: Source, genome: Genome, lift: Chain | None
+) -> pd.DataFrame | np.ndarray:
+    label = label_of(source)
+    if re.search(r"\.(bam|cram|bb|bigbed|bignarrowpeak|wig)(\.gz)?$", label.lower()):
+        raise InputError(
+            f"{label}: give peaks as narrowPeak or BED, or signal as bigWig or bedGraph."
+        )
+    is_bigwig = label.lower().endswith((".bw", ".bigwig"))
+    if not is_bigwig:
+        chunks = interval_chunks_from(source)
+        first = next(chunks)
+        chunks = itertools.chain([first], chunks)
+        if not _is_signal(first, label):
+            return _placed(pd.concat(list(chunks)), genome, label, lift)
+    if lift:
+        raise InputError(f"{label} is a signal track, and a chain file lifts only peaks.")
+    means = _bigwig_means(label, genome) if is_bigwig else _bedgraph_means(chunks, genome, label)
+    if not means.any():
+        raise InputError(f"{label} has no signal on the chromosomes of {genome.name}.")
+    return means
+
+
+def _is_signal(frame: pd.DataFrame, label: str) -> bool:
+    """A bedGraph by its name, or by intervals that follow one another with no space between."""
+    if "score" not in frame or "signal" in frame or "name" in frame:
+        return False
+    joined = frame.start.isin(frame.end).mean() > 0.5
+    return joined or bool(re.search(r"\.(bedgraph|bdg|bg)(\.\w+)?$", label.lower()))
+
+
+def _placed(frame: pd.DataFrame, genome: Genome, label: str, lift: Chain | None) -> pd.DataFrame:
+    return place(lift.lift(frame, genome, label) if lift else frame, genome, label, mapped=True)
+
+
+def _bedgraph_means(chunks: Iterable[pd.DataFrame], genome: Genome, label: str) -> np.ndarray:
+    means, known = np.zeros(genome.n_bins), set(map(plain_name, genome.sizes))
+    for chunk in chunks:
+        if known & set(map(plain_name, chunk.chrom.unique())):
+            placed = place(chunk, genome, label)
+            means += genome.coverage(placed, np.nan_to_num(placed.score, posinf=0, neginf=0))
+    return means
+
+
+def _bigwig_means(path: str, genome: Genome) -> np.ndarray:
+    import pybigtools
+
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise InputError(f"no file {path}.")
+    means = np.zeros(genome.n_bins)
+    try:
+        # As an open file, so that a name can never be taken for an address to fetch.
+        with file.open("rb") as stream:
+            bigwig = pybigtools.open(stream)
+            check_sizes(bigwig.chroms(), genome, path)
+            spelling = {plain_name(chrom): chrom for chrom in bigwig.chroms()}
+            for chrom, span in genome.spans.items():
+                if name := spelling.get(plain_name(chrom)):
+                    count = span.stop - span.start
+                    means[span] = bigwig.values(
+                        name, 0, count * BIN, bins=count, exact=True, uncovered=0.0, fillna=0.0
+                    )
+    except InputError:
+        raise
+    except Exception as error:  # pybigtools has no common base for its exceptions.
+        raise InputError(f"{path} is not a whole bigWig file ({error}).") from error
+    return np.nan_to_num(means, posinf=0, neginf=0)
+
+
+def _methylation(source: Source, genome: Genome, lift: Chain | None) -> np.ndarray:
+    label, frames = label_of(source), []
+    for table in chunks_from(source, (*_POSITION_NAMES, *_BETA_NAMES)):
+        frames.append(intervals_of(table, _methylation_columns(table)))
+    sites = pd.concat(frames)
+    sites = _placed(
+        drop_rows(sites, sites.score.isna(), label, "have no beta"), genome, label, lift
+    )
+    if sites.score.min() < 0 or sites.score.max() > 100:
+        raise InputError(f"{label} has values outside 0 to 1 (or 100%). Give beta, not M-values.")
+    beta = sites.score.to_numpy() / (100 if sites.score.max() > 1 else 1)
+    return np.array([genome.touching(sites, beta), genome.touching(sites)])
+
+
+def _methylation_columns(table: Table) -> dict[str, str]:
+    order = [column for column in table.columns if column != ROW_NAMES]
+    if table.find(*_POSITION_NAMES):
+        chrom, position = table.require(*CHROM_NAMES), table.require(*_POSITION_NAMES)
+        beta = table.require(*_BETA_NAMES)
+    else:
+        # Position and beta; bedGraph; Bismark's coverage; bedMethyl.
+        place_of_beta = {3: 2, 4: 3, 6: 3, 11: 10}.get(len(order))
+        if place_of_beta is None:
+            raise InputError(f"{table.source} needs a header with chrom, pos and beta.")
+        chrom, position, beta = order[0], order[1], order[place_of_beta]
+    return {"chrom": chrom, "start": position, "end": position, "score": beta}
