@@ -1,0 +1,1 @@
+"""Programs that drive both packages from one config."""
