@@ -60,7 +60,8 @@ def called(
     rng = np.random.default_rng([_SEED, round(10 * depth)])
     truth = simulate_chromosome(100 * megabases, rng, depth=depth, loops_per_mb=loops_per_mb)
     width = _WIDTH + Shape.at(_SIZE).margin
-    reads = rng.poisson(truth.rates.counts[:, : enhancer.context_width(width)]).astype(np.float32)
+    reads = rng.poisson(truth.rates.counts).astype(np.float32)
+    reads = np.pad(reads, ((0, 0), (0, max(enhancer.context_width(_WIDTH) - reads.shape[1], 0))))
     # As in a file: past the enhanced band come the raw counts.
     enhanced = np.hstack([enhancer(Band(reads, _SIZE), _WIDTH).counts, reads[:, _WIDTH:width]])
     fields = LoopField(Band(reads[:, :width], _SIZE)), LoopField(Band(enhanced, _SIZE), _WIDTH)

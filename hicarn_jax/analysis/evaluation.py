@@ -4,16 +4,15 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.analysis.already_balanced import already_balanced
 from hicarn_jax.analysis.background import (
-    BALANCING_WIDTH,
-    Background,
     balanced,
     holds_counts,
-    ratio,
 )
 from hicarn_jax.analysis.evidence import Evidence, Kind
 from hicarn_jax.analysis.genome import (
@@ -28,10 +27,10 @@ from hicarn_jax.analysis.genome import (
     shared_chroms,
     unequal_depths,
 )
-from hicarn_jax.analysis.image_scores import psnr
 from hicarn_jax.analysis.loop_caller import Shape
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.reproducibility import SCC_SMOOTHING, scc
+from hicarn_jax.analysis.score_tables import Evaluation, summarise
 from hicarn_jax.analysis.scoring import ChromosomeScores, Settings, Subject, score_chromosome
 from hicarn_jax.analysis.smoother import smooth
 from hicarn_jax.common.errors import InputError, listing
@@ -44,33 +43,8 @@ TRUTH = "truth"
 SMOOTHER = "smoother"
 
 _FEWEST_BINS = 20
-_FLAT_COVERAGE = 0.5  # of the most uneven map's spread
-# What weights each score in the mean over chromosomes. The counts are summed.
-_WEIGHTS = {
-    "mse": "tiles",
-    "ssim": "tiles",
-    "pearson": "bins",
-    "spearman": "bins",
-    "genomedisco": "bins",
-    "tile_genomedisco": "tiles",
-    "scc": "bins",
-    "deviance": "pixels",
-    "tad_concordance": "bins",
-}
-_COUNTS = ["tads", "truth_tads", "loops", "truth_loops", "bins"]
 
 _log = logging.getLogger(__name__)
-
-
-@dataclasses.dataclass(frozen=True)
-class Evaluation:
-    """`overall` has a row for each map, and `by_chromosome` one for each map and chromosome."""
-
-    overall: pd.DataFrame
-    by_chromosome: pd.DataFrame
-    by_distance: pd.DataFrame
-    resolution: int
-    notes: list[str]
 
 
 def evaluate(
@@ -115,8 +89,10 @@ def evaluate(
     if shallow:
         named[shallow].refuse_enhanced()
     with optional_folder(out, [one.path for one in opened]) as folder:
-        mixed = _balanced_among(named, chroms) if balance is None else []
-        settings = Settings(width, radius, bool(balance or mixed))
+        flat = (
+            [] if balance is not None else list(compress(named, already_balanced(opened, chroms)))
+        )
+        settings = Settings(width, radius, bool(balance or flat))
         run = _Run(named, shared_chroms(opened, chroms, quiet=True), shallow, smoother, settings)
         parts = list(
             each_chromosome(
@@ -128,7 +104,9 @@ def evaluate(
                 doing="Scoring",
             )
         )
-        notes = [*mixed, *sorted(run.notes)]
+        notes = sorted(run.notes)
+        if flat:
+            notes.insert(0, f"{listing(flat)} is balanced already, so every map was balanced.")
         if any(part.independent_input for part in parts):
             notes.append(
                 "The input has reads that the truth lacks, so it is taken for another library: "
@@ -136,7 +114,7 @@ def evaluate(
             )
         for note in notes:
             _log.warning(note)
-        result = _summary(parts, size, [*unequal_depths(opened), *notes])
+        result = summarise(parts, size, [*unequal_depths(opened), *notes])
         if folder:
             from hicarn_jax.report.evaluation_page import evaluation_page
 
@@ -210,83 +188,3 @@ class _Run:
             for label, one in subjects.items()
             if label != TRUTH
         }
-
-
-def _balanced_among(maps: dict[str, ContactMap], chroms: Chroms) -> list[str]:
-    """A note, if some of the maps hold balanced values and others do not."""
-    opened = list(maps.values())
-    shared = shared_chroms(opened, chroms, quiet=True)
-    for chrom in sorted(shared, key=opened[0].bins.sizes.__getitem__, reverse=True):
-        # Only a map with fractions and no record can be balanced, which is quick to rule out.
-        heads = (
-            next(iter(one.pixels(name, width=BALANCING_WIDTH)), None)
-            for one, name in zip(opened, shared[chrom], strict=True)
-            if not one.enhancement
-        )
-        values = [head.value for head in heads if head and len(head.value)]
-        if not values:
-            continue
-        if not any((one % 1).any() for one in values):
-            return []
-        bands = [
-            one.band(name, BALANCING_WIDTH) for one, name in zip(opened, shared[chrom], strict=True)
-        ]
-        good = np.all([band.mask for band in bands], axis=0)
-        if good.sum() < _FEWEST_BINS:
-            continue
-        spreads = [
-            np.median(np.abs(np.diff(np.log(Background.of(b).coverage[good])))) for b in bands
-        ]
-        flat = [
-            label
-            for (label, one), name, band, spread in zip(
-                maps.items(), shared[chrom], bands, spreads, strict=True
-            )
-            if spread < _FLAT_COVERAGE * max(spreads)
-            and Evidence.of(band, name, one.enhancement).kind is Kind.RESCALED
-        ]
-        return [f"{listing(flat)} is balanced already, so every map was balanced."] if flat else []
-    return []
-
-
-def _summary(parts: list[ChromosomeScores], resolution: int, notes: list[str]) -> Evaluation:
-    rows = pd.DataFrame(
-        {"map": label, "chrom": part.chrom, **scores}
-        for part in parts
-        for label, scores in part.scores.items()
-    )
-    overall = pd.DataFrame(
-        {"map": label, "chrom": "all", **_pooled(own)}
-        for label, own in rows.groupby("map", sort=False)
-    )
-    stacked = np.stack([part.correlations for part in parts])
-    weights = np.stack([part.pixels for part in parts])[:, None, None] * np.isfinite(stacked)
-    means = ratio(np.nansum(stacked * weights, axis=0), weights.sum(axis=0), np.nan)
-    distances = np.arange(means.shape[-1]) * resolution
-    by_distance = pd.concat(
-        pd.DataFrame({"map": label, "distance": distances, "pearson": own[0], "spearman": own[1]})
-        for label, own in zip(overall["map"], means, strict=True)
-    )
-    return Evaluation(
-        _finished(overall), _finished(rows), by_distance.reset_index(drop=True), resolution, notes
-    )
-
-
-def _pooled(rows: pd.DataFrame) -> dict[str, float]:
-    pooled = {name: rows[name].sum() for name in rows.columns.drop(["map", "chrom"])}
-    for name, by in _WEIGHTS.items():
-        weights = rows[by] * rows[name].notna()
-        pooled[name] = float(ratio((rows[name] * weights).sum(), weights.sum(), np.nan))
-    return pooled
-
-
-def _finished(rows: pd.DataFrame) -> pd.DataFrame:
-    precision, recall = rows.loops_confirmed / rows.loops, rows.truth_loops_found / rows.truth_loops
-    f1 = (2 * precision * recall / (precision + recall)).fillna(0)
-    scores = rows[["map", "chrom", *_WEIGHTS]].assign(
-        loop_precision=precision,
-        loop_recall=recall,
-        loop_f1=f1.where(rows.loops + rows.truth_loops > 0),
-    )
-    scores.insert(3, "psnr", rows.mse.map(psnr))
-    return scores.join(rows[_COUNTS])

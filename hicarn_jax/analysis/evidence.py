@@ -5,15 +5,16 @@ import enum
 
 import numpy as np
 
-from hicarn_jax.analysis.background import Background, holds_counts, ratio
+from hicarn_jax.analysis.background import BALANCING_WIDTH, Background, holds_counts, ratio
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.decay import smooth_ratio
 from hicarn_jax.contacts.provenance import Enhancement
 
 _SAMPLE_ROWS = 2000
+_SAMPLE_WIDTH = 70
 _FAR_LAG = 4
 _STIFFNESS = 300.0
-_SMOOTH_CONTRAST = 2.0  # scatter at the far lag over that of neighbours; 1 for counting noise
+_SMOOTH_CONTRAST = 1.25  # real counts gave up to 1.1, and their enhanced maps 1.5 or more
 
 
 class Kind(enum.Enum):
@@ -43,15 +44,8 @@ class Evidence:
             return cls(Kind.READS, 1 / record.depth_factor)
         if holds_counts(band):
             return cls(Kind.READS, 1.0)
-        first = int(band.mask.argmax())
-        sample = band.crop(first, first + _SAMPLE_ROWS)
-        expected = Background.of(sample).expected()
-        near, far = (_value_of_a_read(sample.counts, expected, lag) for lag in (1, _FAR_LAG))
-        if not near:
-            return cls(Kind.RESCALED, 1.0)
-        if near < far / _SMOOTH_CONTRAST:
-            return cls(Kind.SMOOTH, None, band.width)
-        return cls(Kind.RESCALED, 1 / near)
+        value = _value_of_a_read(band)
+        return cls(Kind.RESCALED, 1 / value) if value else cls(Kind.SMOOTH, None, band.width)
 
 
 def dispersion(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -75,7 +69,31 @@ def pixel_scatter(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return np.stack([scatter, reads])
 
 
-def _value_of_a_read(values: np.ndarray, expected: np.ndarray, lag: int) -> float:
+def _value_of_a_read(band: Band) -> float | None:
+    """From the scatter of the values; None if it is not that of counts.
+
+    Counts scatter alike between neighbours and between pixels further apart, and alike near
+    the diagonal and far from it. Whatever denoises a map breaks one or the other.
+    """
+    first = int(band.mask.argmax())
+    sample = Band(band.counts[:, :BALANCING_WIDTH], band.resolution).crop(
+        first, first + _SAMPLE_ROWS
+    )
+    values, expected = sample.counts, Background.of(sample).expected()
+    end = np.flatnonzero(values.any(axis=0))[-1] + 1
+    near, far = (
+        np.s_[:, max(stop - _SAMPLE_WIDTH, 0) : stop] for stop in (min(_SAMPLE_WIDTH, end), end)
+    )
+    value = _scatter(values[far], expected[far], 1)
+    if not value:
+        return 1.0  # too small to tell
+    doubt = 1 + 6 / np.sqrt(np.count_nonzero(values[far]))
+    smooth_far = _scatter(values[far], expected[far], _FAR_LAG) > _SMOOTH_CONTRAST * doubt * value
+    smooth_near = _scatter(values[near], expected[near], 1) * 2 * doubt < value
+    return None if smooth_far or smooth_near else value
+
+
+def _scatter(values: np.ndarray, expected: np.ndarray, lag: int) -> float:
     """Variance over mean, from a chequered sum of four pixels, in which smooth shapes cancel."""
 
     def corners(band: np.ndarray) -> list[np.ndarray]:
@@ -84,9 +102,8 @@ def _value_of_a_read(values: np.ndarray, expected: np.ndarray, lag: int) -> floa
                 bottom[:, first - lag : -2 * lag]]  # fmt: skip
 
     a, b, c, d = corners(ratio(values, expected))
-    usable = np.minimum.reduce(corners(expected)) > 0
     # Each relative value has a variance of itself over its expected value, in reads.
     variance = sum(corners(ratio(values, expected.astype(np.float64) ** 2)))
-    weight = np.minimum.reduce(corners(expected)) * usable
+    weight = np.minimum.reduce(corners(expected))
     total = float((variance * weight).sum())
     return float(((a + b - c - d) ** 2 * weight).sum()) / total if total else 0.0

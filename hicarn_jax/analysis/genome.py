@@ -18,7 +18,7 @@ from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.contacts.read import open_map
 
 MAX_DISTANCE = 2_000_000
-LARGEST_BAND = 1 << 27  # pixels: 20 Mb of separations on human chromosome 1, at 10 kb
+LARGEST_BAND = 1 << 27  # pixels: 50 Mb of separations on human chromosome 1, at 10 kb
 
 _MOST_WORKERS = 3  # each holds a chromosome
 _EQUAL_DEPTHS = 1.2

@@ -1,7 +1,6 @@
 """The report of `hicarn evaluate`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,14 @@ from scipy.linalg import orthogonal_procrustes
 from hicarn_jax.analysis.background import ratio
 from hicarn_jax.analysis.folding import distance_correlation, fold
 from hicarn_jax.analysis.region import Excerpt
+from hicarn_jax.analysis.score_tables import Evaluation
 from hicarn_jax.analysis.scoring import PILE_UP_RADIUS, ChromosomeScores
 from hicarn_jax.analysis.structures import evened
 from hicarn_jax.common.page import Page
 from hicarn_jax.report.charts import add_legend, chart_row, colour, dots_by_group, panel_grid, title
 from hicarn_jax.report.heatmaps import Panel, heatmaps
 
-if TYPE_CHECKING:
-    from hicarn_jax.analysis.evaluation import Evaluation
-
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _NAMES = {
     "mse": "MSE x 1000",
     "psnr": "PSNR",
@@ -38,7 +36,7 @@ _NAMES = {
 }
 
 
-def evaluation_page(result: "Evaluation", parts: Sequence[ChromosomeScores], truth: str) -> Page:
+def evaluation_page(result: Evaluation, parts: Sequence[ChromosomeScores], truth: str) -> Page:
     page = Page(f"Scores against {truth}")
     for note in result.notes:
         page.note(note)
@@ -62,7 +60,10 @@ def evaluation_page(result: "Evaluation", parts: Sequence[ChromosomeScores], tru
     page.figure(_by_distance(result.by_distance), "Correlation with the truth along each diagonal.")
     page.figure(_by_chromosome(result.by_chromosome), "Each chromosome, to the first 30.")
     page.heading("Domains")
-    page.figure(_domains(parts, result.resolution), "The number and sizes of TopDom's domains.")
+    page.figure(
+        _domains(parts, result.resolution),
+        "TopDom's domains: their number, and the quartiles and middle 90% of their sizes.",
+    )
     page.heading("Loops")
     page.table(
         result.overall[["map", "loops", "truth_loops", "loop_precision", "loop_recall"]].rename(
@@ -121,13 +122,17 @@ def _domains(parts: Sequence[ChromosomeScores], resolution: int) -> Figure:
         for label in labels
     ]
     figure, (numbers, spreads) = chart_row(2, height=1.2 + 0.4 * len(labels))
-    places = range(len(labels))
-    bars = numbers.barh(places, list(map(len, sizes)), color=["k", *map(colour, places[:-1])])
+    places, colours = range(len(labels)), ["k", *map(colour, range(len(labels) - 1))]
+    bars = numbers.barh(places, list(map(len, sizes)), color=colours)
     numbers.bar_label(bars, padding=2)
     numbers.set_yticks(places, map(title, labels))
     numbers.set(xlabel="Domains", ylim=(len(labels) - 0.5, -0.5))
     numbers.margins(x=0.12)
-    spreads.boxplot(sizes, positions=places, orientation="horizontal", showfliers=False, widths=0.6)
+    for place, own in enumerate(sizes):
+        low, first, median, third, high = np.quantile(own if len(own) else np.nan, _QUANTILES)
+        spreads.plot([low, high], [place] * 2, color=colours[place], linewidth=1)
+        spreads.barh(place, third - first, 0.6, first, color=colours[place])
+        spreads.plot([median] * 2, [place - 0.3, place + 0.3], color="white")
     spreads.set(xlabel="Size (kb)", yticks=[], ylim=numbers.get_ylim())
     return figure
 

@@ -108,6 +108,9 @@ def test_evidence_recovers_the_reads_behind_rescaled_values():
     assert scaled.scale * 0.003 == pytest.approx(1, rel=0.25)
     assert Evidence.of(Band(rates, 10_000), "chr1", None).kind is Kind.SMOOTH
     assert Evidence.of(smooth(reads), "chr1", None).kind is Kind.SMOOTH
+    partly = Band(np.hstack([rates[:, :100], reads.counts[:, 100:]]), 10_000)
+    assert Evidence.of(partly, "chr1", None).kind is Kind.SMOOTH
+    assert Evidence.of(balanced(drawn(500)[2]), "chr1", None).kind is Kind.RESCALED
 
 
 def test_dispersion_sees_duplicated_reads():
