@@ -7,7 +7,6 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.table_layout import ROW_NAMES
 from hicarn_jax.common.tables import Table, drop_rows, read_chunks
 
 CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "seqname", "chr1", "chrom1", "contig")
@@ -42,7 +41,7 @@ def interval_chunks(tables: Iterable[Table]) -> Iterator[pd.DataFrame]:
 def interval_columns(table: Table) -> dict[str, str]:
     """Which of the table's columns plays each part: by name, or else by BED's order."""
     if table.find(*START_NAMES) or table.find(*END_NAMES):
-        first = next(column for column in table.columns if column != ROW_NAMES)
+        first = table.positions[0]
         required = {"start": table.require(*START_NAMES), "end": table.require(*END_NAMES)}
         if first in required.values():
             first = table.require(*CHROM_NAMES)
@@ -52,9 +51,7 @@ def interval_columns(table: Table) -> dict[str, str]:
             if not table.is_numeric(named[part]):
                 del named[part]
         return {"chrom": table.find(*CHROM_NAMES) or first, **required, **named}
-    order = [column for column in table.columns if column != ROW_NAMES]
-    while len(order) > 3 and (table.text(order[-1]) == "").all():
-        order.pop()
+    order = table.positions
     if len(order) < 3:
         raise InputError(
             f"{table.source} has {len(order)} column(s). It needs chromosome, start and end."

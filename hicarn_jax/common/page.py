@@ -16,14 +16,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1c2127; max-width: 62rem;
+body { font: 16px/1.5 system-ui, sans-serif; color: #1c2127; max-width: 66rem;
        margin: 2rem auto; padding: 0 1rem; }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #d5d9de; }
 .note { background: #fff6dd; border-left: 4px solid #d9a300; padding: .6rem 1rem; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; font-size: .88rem; margin: .8rem 0; }
-th, td { padding: .25rem .7rem; border-bottom: 1px solid #e4e7ea; text-align: left; }
-.number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap; }
+td { white-space: nowrap; }
+th, td { padding: .25rem .5rem; border-bottom: 1px solid #e4e7ea; text-align: left; }
+.number { text-align: right; font-variant-numeric: tabular-nums; }
 figure { margin: 1rem 0; }
 img { max-width: 100%; }
 figcaption, .aside { color: #58616b; font-size: .88rem; }
@@ -99,7 +100,7 @@ def plot_text(text: object) -> str:
 def _show(value: object, digits: int) -> str:
     if value is None or value is pd.NA or value != value:
         return ""
-    if isinstance(value, bool):
+    if pd.api.types.is_bool(value):
         return "yes" if value else "no"
     if isinstance(value, numbers.Integral):
         return f"{int(value):,}"

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Sequence
 ROW_NAMES = "row_names"
 MISSING = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+NUMBER = "[-+\u2212]?([0-9][0-9.,'\xa0\u202f]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
+
 _NOT_DATA = re.compile(r'["\s]*(#|(track|browser)\s+(\w+=|position|hide|pack|dense|full))')
 
 
@@ -72,7 +73,8 @@ def find_layout(lines: Sequence[str], known: Iterable[str]) -> Layout:
     numeric = [index for index in full if 2 * _count_numbers(rows[index]) > most_numbers]
     keys = {column_key(name) for name in known}
     for index, line in enumerate(lines[: numeric[0] + 1 if most_numbers else len(lines)]):
-        row = split_line(line.lstrip("# "), delimiter) if "#" in line[:1] else rows.get(index, [])
+        commented = "#" in line[:2]
+        row = split_line(line.replace("#", "", 1), delimiter) if commented else rows.get(index, [])
         named = any(column_key(cell) in keys for cell in row)
         if named and _could_be_header(row, width) and _count_numbers(row) < max(most_numbers, 1):
             return layout(row, index + 1)
@@ -109,7 +111,7 @@ def _name_all(header: list[str], width: int) -> list[str]:
 
 
 def _count_numbers(row: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+    return sum(bool(re.fullmatch(NUMBER, cell)) for cell in row)
 
 
 def _usual_width(rows: list[list[str]]) -> int:
