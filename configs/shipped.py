@@ -1,19 +1,47 @@
-"""The shipped default model."""
+"""The recipes of the three shipped models.
+
+    hicarn train --config=configs/shipped.py --config.data_dir=DATA --workdir=runs/multiscale
+    hicarn train --config=configs/shipped.py:hicarn1 --config.data_dir=DATA --workdir=runs/hicarn1
+    hicarn train --config=configs/shipped.py:hicarn2 --config.data_dir=DATA --workdir=runs/hicarn2
+
+Each takes 5 to 8 minutes on an H100, with --config.data.workers=8. Expect a validation loss
+near 1.573 for multiscale, and an SSIM near 0.940 for hicarn1 and 0.933 for hicarn2.
+"""
 
 from ml_collections import ConfigDict
 
 from hicarn_jax.config import default_config
 
-TRAIN = ("hic/train/*.cool",)
-VALIDATION = (
-    "hic/train/mouse_gonad_Sox9.cool",
-    "hic/train/unknown_five_ends.cool@chr5_*",
-    "hic/train/GM12878_chr15_domains.cool@chr15_8[69]*+chr15_9*+chr15_10*",
-)
+_CHANGES = {
+    "multiscale": {
+        "data.coarsen": (2, 3, 5, 10),
+        "data.simulated_mb": 1500,
+        "train.epochs": 240,
+        "train.validate_every": 20,
+    },
+    "hicarn1": {
+        "data.copies": 6,
+        "train.epochs": 50,
+        "train.decay_every": 20,
+        "train.validate_every": 2,
+    },
+    "hicarn2": {
+        "data.copies": 6,
+        "train.epochs": 20,
+        "train.decay_every": 10,
+        "train.learning_rate": 1e-4,
+        "train.start_from": "hicarn1",
+    },
+}
 
 
 def get_config(method: str = "multiscale") -> ConfigDict:
     config = default_config(method)
-    config.data.train = TRAIN
-    config.data.validation = VALIDATION
+    config.data.train = ("hic/train/*.cool",)
+    config.data.validation = (
+        "hic/train/mouse_gonad_Sox9.cool",
+        "hic/train/unknown_five_ends.cool@chr5_*",
+        "hic/train/GM12878_chr15_domains.cool@chr15_8[69]*+chr15_9*+chr15_10*",
+    )
+    config.update_from_flattened_dict(_CHANGES[method])
     return config

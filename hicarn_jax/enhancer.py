@@ -7,6 +7,7 @@ import numpy as np
 from hicarn_jax.checkpoint import Checkpoint, load_checkpoint
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.threads import single_threaded_blas
 from hicarn_jax.config import DEFAULT_MAX_DISTANCE, DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, to_pixels
 from hicarn_jax.contacts.contact_map import check_values
@@ -44,7 +45,8 @@ class Enhancer:
         # Without the empty ends, so that a region gives one result however it is stored.
         first, last = np.flatnonzero(band.mask)[[0, -1]]
         core = Band(band.counts[first : last + 1, : self.context_width(width)], band.resolution)
-        rates[first : last + 1] = self._enhance(core, width)
+        with single_threaded_blas():
+            rates[first : last + 1] = self._enhance(core, width)
         if not np.isfinite(rates.max()):
             raise InputError(f"the model {self.checkpoint.name} gives values that are not finite.")
         return Band(rates, band.resolution)

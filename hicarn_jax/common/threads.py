@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import threadpoolctl
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -13,6 +15,11 @@ Result = TypeVar("Result")
 def usable_cores() -> int:
     """On a cluster this is the job's share, not the whole node."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def single_threaded_blas() -> threadpoolctl.threadpool_limits:
+    """Our NumPy products are small, and BLAS threads that spin after them starve other work."""
+    return threadpoolctl.threadpool_limits(1, "blas")
 
 
 def map_ahead(

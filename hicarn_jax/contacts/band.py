@@ -133,7 +133,7 @@ def with_band(chunks: Iterable[Pixels], band: Band, span: range) -> Iterator[Pix
         outside = (chunk.column - chunk.row >= band.width) | (chunk.column >= span.stop)
         yield from rows_until(chunk.row[-1] + 1, chunk.where(outside))
         done = int(chunk.row[-1]) + 1
-    yield from rows_until(span.stop, to_pixels(band.counts[:0]))
+    yield from rows_until(span.stop, to_pixels(np.zeros((1, 1), np.float32)))
 
 
 def _interleaved(near: Pixels, far: Pixels) -> Pixels:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import optax
 
 _FAR_FROM_TRAINING = 2.0  # times outside the range of depths
-_NEAR_CLAMP = 0.9
+_SATURATED = 0.97
 _SHRINKAGE_READS = 15.0  # a shallow map's coverage is noisy
 
 _log = logging.getLogger(__name__)
@@ -118,10 +118,8 @@ class Hicarn1Method(Method):
             high = compaction.undo(tiling.paste(output[..., 0] for output in outputs))
 
             low, multipliers = low[:, :width], multipliers[:, :width]
-            gain = data.ratio * data.input_clamp / data.target_clamp  # `high` over `low`
-            clamped = (low >= 1) | ((high > _NEAR_CLAMP) & (low * gain > 1))
-            own = clamped | (multipliers == 0)
-            rates = np.maximum(high, 0) * (data.input_clamp / gain / scale)
+            own = _cut_by_clamp(low * data.input_clamp, high, data) | (multipliers == 0)
+            rates = np.maximum(high, 0) * (data.target_clamp / data.ratio / scale)
             rates = np.divide(rates, multipliers, out=np.zeros_like(rates), where=~own)
             return calibrated(rates, counts * ~own) + counts * own
 
@@ -188,6 +186,13 @@ class Hicarn2Method(Hicarn1Method):
             1 - on_fake
         )
         return {**terms, "loss": terms["generator_loss"] + terms["discriminator_loss"]}, stats
+
+
+def _cut_by_clamp(reads: np.ndarray, high: np.ndarray, data: ConfigDict) -> np.ndarray:
+    """Where the true value is past what the network can say, going by it or by the reads."""
+    most = data.target_clamp / data.ratio
+    beyond_noise = min(most + 3 * np.sqrt(most), data.input_clamp)
+    return (reads >= beyond_noise) | ((high > _SATURATED) & (reads > most))
 
 
 def published_depths(ratio: float) -> tuple[float, float]:

@@ -46,6 +46,9 @@ class MultiscaleMethod(Method):
     def records(
         self, piece: Band, weights: np.ndarray | None, rng: np.random.Generator, *, train: bool
     ) -> Iterator[Arrays]:
+        from hicarn_jax.methods.singletons import with_singletons
+
+        piece = with_singletons(piece, rng)
         for factor in (1, *self.config.data.coarsen) if train else (1,):
             counts = piece.coarsened(factor).counts[:, :FARTHEST]
             yield from _windows(counts, 1 if train else _VALIDATION_DRAWS)
@@ -54,10 +57,13 @@ class MultiscaleMethod(Method):
         from hicarn_jax.contacts.simulator import simulate_chromosome
 
         for _ in range(round(self.config.data.simulated_mb * 100 / _WINDOW)):
+            # Finer bins too, of which there are few real maps deep enough to learn from.
+            resolution = int(rng.choice((10_000, 5000, 2000), p=(0.75, 0.17, 0.08)))
             truth = simulate_chromosome(
                 _WINDOW,
                 rng,
-                depth=np.exp(rng.uniform(np.log(30), np.log(600))),
+                depth=np.exp(rng.uniform(np.log(30), np.log(600))) * resolution / 10_000,
+                resolution=resolution,
                 loops_per_mb=max(0, rng.uniform(-1, 5)),
                 unevenness=rng.uniform(0.1, 0.35),
             )

@@ -19,6 +19,7 @@ from ml_collections import ConfigDict
 from hicarn_jax.checkpoint import Description, load_checkpoint
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.threads import single_threaded_blas
 from hicarn_jax.config import completed
 from hicarn_jax.devices import Arrays, stack
 from hicarn_jax.methods import build_method
@@ -46,7 +47,7 @@ def train_and_evaluate(
     method = build_method(config)
     folder = Workdir(Path(workdir).expanduser(), config, method.score)
     constants = jax_utils.replicate(method.constants())
-    with contextlib.closing(Logs(folder.path / "logs")) as logs:
+    with contextlib.closing(Logs(folder.path / "logs")) as logs, single_threaded_blas():
         _Run(method, data or load_data(method, folder.path), folder, constants, logs).finish()
     assert folder.best
     return folder.best

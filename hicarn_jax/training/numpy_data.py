@@ -3,12 +3,15 @@
 import functools
 import itertools
 import multiprocessing
+import os
+import signal
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from hicarn_jax.common.threads import map_ahead
+from hicarn_jax.common.threads import map_ahead, single_threaded_blas
 from hicarn_jax.devices import Arrays, stack
 from hicarn_jax.methods.base import Method
 from hicarn_jax.training.data import Data, Share, nth_example
@@ -57,6 +60,16 @@ def _shuffled(length: int, seed: int, epoch: int) -> np.ndarray:
 def _adopt(data: NumpyData) -> None:
     global _worker_data
     _worker_data = data
+    single_threaded_blas()
+    # A scheduler signals the whole job, but the trainer needs batches until it has saved.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _worker_batch(share: Share, step: int) -> Arrays:
