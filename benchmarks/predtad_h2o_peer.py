@@ -45,7 +45,7 @@ def main(table: Path, trees: int) -> None:
         f"-ip 127.0.0.1 -web_ip 127.0.0.1 -port {_PORT} -flatfile {nodes} -ice_root {table.parent}"
     )
     command = ["java", "-Xmx8g", "-jar", str(jar), "-name", "predtad", *options.split()]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT) as server:
         try:
             time.sleep(8)
             h2o.connect(url=f"http://127.0.0.1:{_PORT}", verbose=False)

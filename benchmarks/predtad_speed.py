@@ -1,7 +1,8 @@
 """Times PredTAD's commands, with their peak memory, and its training against H2O's GBM.
 
-python -m benchmarks.predtad_speed DATA_DIR verbs|width|scale
-python -m benchmarks.predtad_speed DATA_DIR h2o PYTHON_WITH_H2O
+python -m benchmarks.predtad_speed DATA_DIR verbs|paper|scale
+python -m benchmarks.predtad_speed DATA_DIR width [TREES]
+python -m benchmarks.predtad_speed DATA_DIR h2o PYTHON_WITH_H2O [TREES]
 """
 
 import json
@@ -37,9 +38,17 @@ def timed(what: str, *words: object) -> float:
     return seconds
 
 
-def train(data: Path, name: str, out: Path) -> float:
+def train(data: Path, name: str, out: Path, *fields: str) -> float:
     config = f"--config={CONFIGS / name.lower()}.py", f"--config.data_dir={data}"
-    return timed(f"train, {name}", "train", *config, f"--workdir={out / name}")
+    flags = (f"--config.predtad.{field}" for field in fields)
+    return timed(
+        " ".join(["train,", name, *fields]), "train", *config, *flags, f"--workdir={out / name}"
+    )
+
+
+def paper(data: Path, out: Path) -> None:
+    """The job that H2O is given: one fit of the paper's trees on the paper's features."""
+    train(data, "MCF7", out, "feature_set=paper", "folds=0")
 
 
 def verbs(data: Path, out: Path) -> None:
@@ -66,7 +75,7 @@ def verbs(data: Path, out: Path) -> None:
         train(data, name, out)
 
 
-def width(data: Path, out: Path, trees: str = "0") -> None:
+def width(data: Path, out: Path, trees: str = "5") -> None:
     """192 simulated tracks on hg19, each with 30,000 peaks, a twentieth of them at boundaries."""
     sizes, rng = build_sizes("hg19"), np.random.default_rng(0)
     boundaries = random_boundaries(sizes, rng)
@@ -109,7 +118,7 @@ def scale(data: Path, out: Path) -> None:
         timed(f"predict, {what}, {len(peaks):,} peaks", "predict", out / "p", *flags)
 
 
-def h2o(data: Path, out: Path, python: str, trees: str = "40") -> None:
+def h2o(data: Path, out: Path, python: str, trees: str = "16") -> None:
     """Both train on MCF7 without chromosomes 1, 8 and 19.
 
     Only ours pays for reading peaks, making features, five more fits and a report.
@@ -120,12 +129,12 @@ def h2o(data: Path, out: Path, python: str, trees: str = "40") -> None:
     bins = np.flatnonzero(~np.isnan(example.labels) & ~example.sample.genome.on(HELD_OUT))
     frame = pd.DataFrame(features.rows(bins, features.names)[:], dtype=np.float32).add_prefix("x")
     frame = frame.rename(columns={frame.columns[-1]: "chromosome"}).astype({"chromosome": int})
-    frame.assign(label=example.labels[bins].astype(int)).to_parquet(out / "paper.parquet")
+    frame.copy().assign(label=example.labels[bins].astype(int)).to_parquet(out / "paper.parquet")
     peer = [python, Path(__file__).with_name("predtad_h2o_peer.py"), out / "paper.parquet", trees]
     output = subprocess.run(
         list(map(str, peer)), check=True, stdout=subprocess.PIPE, text=True
     ).stdout
-    times = json.loads(output.splitlines()[-1])
+    times = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
     whole = times["import"] + times["train"] + times["per_tree"] * (_PAPER_TREES - int(trees))
     print(f"H2O on {frame.shape}, {trees} trees: {times}")
     print(f"Scaled to {_PAPER_TREES} trees: {whole:.0f} s, which is {whole / ours:.1f} times ours.")

@@ -41,8 +41,10 @@ _BOOSTERS: dict[str, dict[str, Any]] = {
         "feature_fraction": 0.1,
         "lambda_l2": 60,
         "max_bin": 31,
+        "bin_construct_sample_cnt": 20_000,
     },
-    # The rate and the leaf size are H2O's defaults, which the paper left alone.
+    # The rate and the leaf size are H2O's defaults, which the paper left alone. H2O bins anew in
+    # each node, from 1,024 bins at the root, so the bins here are as fine as one byte allows.
     "paper": {
         "num_iterations": 500,
         "max_depth": 10,
@@ -50,7 +52,8 @@ _BOOSTERS: dict[str, dict[str, Any]] = {
         "learning_rate": 0.1,
         "min_data_in_leaf": 10,
         "is_unbalance": True,
-        "max_bin": 63,
+        "max_bin": 255,
+        "histogram_pool_size": 1500,  # In MB; 1,024 leaves at the paper's width would take 16 GB.
     },
 }
 
@@ -169,7 +172,7 @@ def fit(
 def _parameters(settings: Settings, names: list[str]) -> dict[str, Any]:
     parameters = _COMMON | _BOOSTERS[settings.feature_set] | {"seed": settings.seed}
     # LightGBM holds its sample of rows as doubles: 200,000 would take 6 GB at the paper's width.
-    parameters["bin_construct_sample_cnt"] = 20_000
+    parameters.setdefault("bin_construct_sample_cnt", min(200_000, 10**8 // len(names)))
     if "feature_fraction" in parameters:
         parameters["feature_fraction"] = min(1, max(parameters["feature_fraction"], 8 / len(names)))
     return (

@@ -82,10 +82,13 @@ def score_model(
     genome = example.sample.genome
     labels = np.where(where, example.labels, np.nan)
     called = call_boundaries(genome, probability, model.threshold)
+    boundaries = score_boundaries(genome, called, example.boundaries, labels)
+    # Under the random split no boundary is held out whole.
+    is_random = model.trained_on["settings"]["split"] == "random"
     by_chrom = {c: auc(probability[span], labels[span]) for c, span in genome.spans.items()}
     return {
         **score_bins(example.sample, probability, labels),
-        "boundaries": score_boundaries(genome, called, example.boundaries, labels),
+        "boundaries": dict.fromkeys(boundaries) if is_random else boundaries,
         "auc_by_chromosome": {c: value for c, value in by_chrom.items() if value is not None},
     }
 

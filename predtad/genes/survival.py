@@ -49,7 +49,7 @@ def analyse_survival(
     if frame.event.sum() < 2:
         raise InputError(f"{table.source} has fewer than two events, so survival cannot be tested.")
     terms = {f"{names[1]} against {names[0]}": upper.astype(float)}
-    if frame.value.nunique() > 2:
+    if table.is_numeric(column) and frame.value.nunique() > 2:
         terms["for each standard deviation"] = frame.value / frame.value.std()
     curves, groups = {}, []
     for name, part in zip(names, (frame[~upper], frame[upper]), strict=True):

@@ -13,7 +13,6 @@ import pandas as pd
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import CHROM_NAMES
-from hicarn_jax.common.table_layout import ROW_NAMES
 from hicarn_jax.common.tables import drop_rows
 from predtad.genome import Genome, no_gaps
 from predtad.inputs.sources import Source, intervals_from, label_of, table_from
@@ -21,7 +20,7 @@ from predtad.inputs.sources import Source, intervals_from, label_of, table_from
 _LOG = logging.getLogger(__name__)
 BUILDS = ("hg19", "hg38", "mm10", "mm39", "mm9", "hs1")
 _OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}
-_NOT_A_CHROMOSOME = re.compile(r"^chrUn|_(random|alt|fix|hap\d+|decoy)$")
+_NOT_A_CHROMOSOME = re.compile(r"^chrUn|^[Tt]otal$|_(random|alt|fix|hap\d+|decoy)$")
 SHORTEST_CHROMOSOME = 500_000
 LARGEST_GENOME = 50 * 10**9
 # A bin of a Hi-C map, or a boundary widened around one, may run past the chromosome's end.
@@ -155,7 +154,7 @@ def _read_sizes(source: Source) -> dict[str, int]:
             f"nor one of {listing(BUILDS)}."
         )
     table = table_from(source, (*CHROM_NAMES[:3], "size", "length"))
-    columns = [column for column in table.columns if column != ROW_NAMES]
+    columns = table.positions
     if len(columns) < 2:
         raise InputError(f"{table.source} needs two columns: chromosome and length.")
     length = table.find("size", "length") or columns[1]

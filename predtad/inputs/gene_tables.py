@@ -9,7 +9,6 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import CHROM_NAMES, END_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.table_layout import ROW_NAMES
 from hicarn_jax.common.tables import Table, drop_rows, read_rows
 from predtad.genome import Genome, overlap_groups
 from predtad.inputs.assemblies import place
@@ -77,7 +76,7 @@ def listed_genes(genes: pd.DataFrame, names: PathLike | Iterable[str]) -> np.nda
 def _gene_rows(table: Table) -> pd.DataFrame:
     if table.find(*_START_NAMES):
         return _named_rows(table)
-    order = [column for column in table.columns if column != ROW_NAMES]
+    order = table.positions
     numeric = [table.is_numeric(column) for column in order[:6]]
     if len(order) == 9 and numeric[2:5] == [False, True, True]:
         return _gtf_rows(table, order)

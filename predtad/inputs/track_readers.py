@@ -13,7 +13,6 @@ from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import CHROM_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.table_layout import ROW_NAMES
 from hicarn_jax.common.tables import Table, drop_rows
 from predtad.genome import BIN, Genome
 from predtad.inputs.assemblies import check_sizes, place
@@ -152,7 +151,7 @@ def _methylation(source: Source, genome: Genome, lift: Chain | None) -> np.ndarr
 
 
 def _methylation_columns(table: Table) -> dict[str, str]:
-    order = [column for column in table.columns if column != ROW_NAMES]
+    order = table.positions
     if table.find(*_POSITION_NAMES):
         chrom, position = table.require(*CHROM_NAMES), table.require(*_POSITION_NAMES)
         beta = table.require(*_BETA_NAMES)

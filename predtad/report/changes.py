@@ -34,7 +34,8 @@ def comparison_report(
         )
     if len(tests):
         page.figure(
-            _distributions(comparison), "Each track's mean in a boundary; 1 is the genome's mean."
+            _distributions(comparison),
+            "Each track's level in a boundary, where 1 is the genome's mean. Dots are class means.",
         )
         page.text("Welch's t-test between classes, the smallest p-values first.")
         page.table(tests, most=15)
@@ -106,6 +107,8 @@ def _distributions(comparison: Comparison) -> Figure:
                 positions=[place + shift * 0.27 for place in range(len(samples))],
                 widths=0.22,
                 showfliers=False,
+                showmeans=True,
+                meanprops={"marker": ".", "markerfacecolor": "white", "markeredgecolor": "black"},
                 patch_artist=True,
                 boxprops={"facecolor": CLASS_COLOURS[name], "linewidth": 0.5},
                 medianprops={"color": "black"},

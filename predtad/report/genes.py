@@ -1,5 +1,7 @@
 """The report of `predtad genes`."""
 
+import textwrap
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -60,7 +62,9 @@ def genes_report(findings: Findings, loci: list[Locus]) -> Page:
 
 
 def _shown(near: pd.DataFrame) -> pd.DataFrame:
-    return near[[column for column in _SHOWN if column in near]]
+    return near[[column for column in _SHOWN if column in near]].rename(
+        columns={"log2_fold_change": "log2 fold"}
+    )
 
 
 def _add_pathways(page: Page, pathways: pd.DataFrame) -> None:
@@ -75,7 +79,11 @@ def _add_pathways(page: Page, pathways: pd.DataFrame) -> None:
         "one boundary can hold a whole gene family, and a pathway can be changed in expression "
         "everywhere. The background is the tested genes near any boundary."
     )
-    page.table(pathways.drop(columns=["selected", "background", "genes"]), most=20)
+    shown = pathways.drop(columns=["selected", "background", "genes"]).head(20)
+    shown = shown.assign(
+        gene_set=shown.gene_set.map(lambda name: textwrap.shorten(name, 50, placeholder="..."))
+    )
+    page.table(shown.rename(columns=lambda name: name.replace("_", " ")))
 
 
 def _curves(survival: Survival) -> Figure:

@@ -103,6 +103,7 @@ def _profiles(example: Example) -> Figure:
         values = genome.windows(track_density(track, genome), boundaries, _PROFILE_REACH)
         plot.axvspan(-0.1, 0.1, color=GREY, alpha=0.2, linewidth=0)
         plot.plot(offsets / 1e6, values.mean(), color=BLUE, linewidth=1)
+        plot.set_ylim(bottom=0)
         plot.set_title(plot_text(name), fontsize=9)
     figure.supxlabel("Distance from the boundary's centre (Mb)", fontsize=9)
     return figure
