@@ -57,7 +57,7 @@ def true_and_stated_gain(
 def check(folder: Path) -> None:
     enhancer = Enhancer()
     rows = [
-        {"Depth": float(depth), **true_and_stated_gain(enhancer, folder, depth, 10_000, 2024)}
+        {"Depth": float(depth), **true_and_stated_gain(enhancer, folder, depth, 10_000, 2025)}
         for depth in (0.3, 1, 3, 10, 30, 100, 1000)
     ]
     show("The gain that check states, on 100 Mb of simulated map", rows)

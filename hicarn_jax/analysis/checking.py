@@ -176,13 +176,15 @@ def _summary(
 ) -> Check:
     whole = Tally.joined([trial.tally for trial in trials])
     tallies = [("all", whole), *((trial.chrom, trial.tally) for trial in trials)]
-    scores = [{"chrom": chrom, **row} for chrom, tally in tallies for row in tally.rows()]
+    scores = [
+        {"chrom": chrom, **row} for chrom, tally in tallies for row in tally.rows(1 - holdout)
+    ]
     by_distance = [
         {"from_bp": ranges[index], "to_bp": ranges[index + 1], **row}
         for index in range(len(ranges) - 1)
-        for row in whole.of_range(index).rows()
+        for row in whole.of_range(index).rows(1 - holdout)
     ]
-    verdict = judge(whole, *np.sum([trial.scatter for trial in trials], axis=0))
+    verdict = judge(whole, 1 - holdout, *np.sum([trial.scatter for trial in trials], axis=0))
     tables = [pd.DataFrame(rows) for rows in (scores, by_distance)]
     if np.isnan(verdict.gain.estimate):
         tables = [table.assign(gain=np.nan, gain_low=np.nan, gain_high=np.nan) for table in tables]

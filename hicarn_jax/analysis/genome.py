@@ -105,12 +105,7 @@ def each_chromosome(
     """
     shared, spans = shared_chroms(maps, chroms), maps[0].bins.spans
     long_enough = [chrom for chrom in shared if len(spans[chrom]) >= fewest_bins]
-    longest = max((len(spans[chrom]) for chrom in long_enough), default=0)
-    if longest * width > LARGEST_BAND:
-        raise InputError(
-            f"{longest:,} bins by {width:,} diagonals is over the limit of {LARGEST_BAND:,} "
-            "pixels. Pass a coarser --resolution, or a shorter distance or window."
-        )
+    check_band_size(max((len(spans[chrom]) for chrom in long_enough), default=0), width)
 
     def read(chrom: str) -> tuple[str, list[Band]]:
         pairs = zip(maps, shared[chrom], strict=True)
@@ -141,6 +136,14 @@ def each_chromosome(
         )
     if left_out := [chrom for chrom in shared if chrom not in done]:
         _log.warning(f"Too short or too empty, and left out: {listing(left_out)}.")
+
+
+def check_band_size(length: int, width: int) -> None:
+    if length * width > LARGEST_BAND:
+        raise InputError(
+            f"{length:,} bins by {width:,} diagonals is over the limit of {LARGEST_BAND:,} "
+            "pixels. Pass a coarser --resolution, or a shorter distance, window or region."
+        )
 
 
 def chrom_weights(contacts: ContactMap, weights: Weights | None, chrom: str) -> np.ndarray | None:

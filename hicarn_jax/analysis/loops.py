@@ -116,8 +116,8 @@ def loop_field(
     if evidence.scale is None:
         raise InputError(
             f"{contacts.path} looks denoised, but does not say from how many reads, so its loops "
-            "cannot be told from noise. Pass --input_depth, the raw map's mean count between "
-            "bins 100 kb apart."
+            "cannot be told from noise. Run `hicarn loops` with --input_depth, the raw map's mean "
+            "count between bins 100 kb apart."
         )
     return LoopField(Band(band.counts * evidence.scale, band.resolution), evidence.denoised)
 

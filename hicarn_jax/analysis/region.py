@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from hicarn_jax.analysis.genome import check_band_size
 from hicarn_jax.analysis.windows import moving_sums
 from hicarn_jax.common.chroms import match_chrom
 from hicarn_jax.common.errors import InputError
@@ -73,7 +74,9 @@ def read_region(
     """
     chrom = match_chrom(chrom, contacts.bins.sizes, contacts.path)
     span = contacts.bins.spans[chrom][bins.start : bins.stop]
-    counts = np.zeros((-(-len(bins) // factor), width), np.float32)
+    length = -(-len(bins) // factor)
+    check_band_size(length, width)
+    counts = np.zeros((length, width), np.float32)
     for chunk in contacts.pixels(chrom, width=width * factor):
         if len(chunk.row) and chunk.row[0] >= span.stop:
             break

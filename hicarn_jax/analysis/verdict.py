@@ -56,18 +56,20 @@ class Tally:
     def of_range(self, index: int) -> "Tally":
         return Tally(*(one[:, index : index + 1] for one in dataclasses.astuple(self)))
 
-    def gain(self, predictor: str) -> Gain:
+    def gain(self, predictor: str, kept: float) -> Gain:
+        """For the whole map, though the predictor saw a share `kept` of its reads."""
         place, total = PREDICTORS.index(predictor), self.error.sum(axis=(0, 1))
         errors = self.resampled[0]
         shares = np.quantile(ratio(errors[:, place], errors[:, 0], 1), _INTERVAL[::-1])
         shares = np.array([total[place] / total[0] if total[0] else 1, *shares])
-        return Gain(*ratio(np.ones(3), shares, np.inf).tolist())
+        # On simulated maps, what a model adds falls about as the root of the depth.
+        return Gain(*(1 + (ratio(1, shares, np.inf) - 1) * np.sqrt(kept)).tolist())
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self, kept: float) -> list[dict[str, Any]]:
         deviances = ratio(self.deviance.sum(axis=(0, 1)), self.pixels.sum(), np.nan)
         return [
             {"predictor": name, "deviance": deviance}
-            | dict(zip(("gain", "gain_low", "gain_high"), self.gain(name), strict=True))
+            | dict(zip(("gain", "gain_low", "gain_high"), self.gain(name, kept), strict=True))
             for name, deviance in zip(PREDICTORS, deviances, strict=True)
         ]
 
@@ -81,9 +83,9 @@ class Tally:
         return totals[:, : len(PREDICTORS)], totals[:, len(PREDICTORS) :]
 
 
-def judge(tally: Tally, scatter: float, scatter_reads: float) -> Verdict:
+def judge(tally: Tally, kept: float, scatter: float, scatter_reads: float) -> Verdict:
     """`scatter` is the variance between pixels that hold `scatter_reads`: for reads, the same."""
-    gain = tally.gain("model")
+    gain = tally.gain("model", kept)
     too_even = scatter < _LEAST_SCATTER * scatter_reads - 6 * np.sqrt(scatter_reads)
     raw, smoother, model = tally.resampled[1].T
     beats_raw, beats_smoother = (
