@@ -27,9 +27,10 @@ _SHARED: dict[str, dict[str, Any]] = {
         "model": DEFAULT_MODEL,
         "resolution": 0,
         "chroms": (),
-        "max_distance": DEFAULT_MAX_DISTANCE,
+        "max_distance": None,
         "depth_factor": 1.0,
         "balance": False,
+        "integer": False,
         "paper_tiles": False,
     },
 }

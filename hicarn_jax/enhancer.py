@@ -11,8 +11,15 @@ from hicarn_jax.common.threads import single_threaded_blas
 from hicarn_jax.config import DEFAULT_MAX_DISTANCE, DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, to_pixels
 from hicarn_jax.contacts.contact_map import check_values
+from hicarn_jax.contacts.limits import check_band, check_dense
 from hicarn_jax.methods import build_method
 from hicarn_jax.methods.base import MIN_BINS
+
+# Where the shipped default model was measured to help: see docs/formats.md.
+_MEASURED_RESOLUTIONS = (1000, 100_000)
+_DEFAULT_MOST_DIAGONALS = 400  # at finer bins, 2 Mb would be mostly pixels of 0.001 reads
+# From a thousand reads on, a pixel's own count is as near its rate as any model's estimate.
+_FADE_TO_READS = (500, 1000)
 
 
 class Enhancer:
@@ -26,6 +33,26 @@ class Enhancer:
         self.context_width = method.context_width
         self._enhance = method.enhancer(
             self.checkpoint.params, self.checkpoint.description.depth_range, paper_tiles=paper_tiles
+        )
+
+    def check_resolution(self, resolution: int) -> None:
+        """Refuses bin sizes at which this model is not known to help."""
+        name, data = self.checkpoint.name, self.checkpoint.config.data
+        trained = data.resolution, data.resolution * max((1, *data.get("coarsen", ())))
+        finest, coarsest = _MEASURED_RESOLUTIONS if name == DEFAULT_MODEL else trained
+        if finest <= resolution <= coarsest:
+            return
+        covered = f"{finest} bp" if finest == coarsest else f"{finest} to {coarsest} bp"
+        summed = -(-finest // resolution) * resolution
+        remedy = (
+            f"Pass --resolution={summed}"
+            if resolution < finest and summed <= coarsest
+            else f"Bin the reads at {coarsest} bp"
+        )
+        other = ", or use the default model" if name != DEFAULT_MODEL else ""
+        raise InputError(
+            f"the model {name} is for bins of {covered}, and this map's are {resolution} bp. "
+            f"{remedy}{other}, or train a model at this size with `hicarn train`."
         )
 
     def can_enhance(self, band: Band) -> bool:
@@ -49,7 +76,15 @@ class Enhancer:
             rates[first : last + 1] = self._enhance(core, width)
         if not np.isfinite(rates.max()):
             raise InputError(f"the model {self.checkpoint.name} gives values that are not finite.")
+        _fade_to_reads(rates, band.counts)
         return Band(rates, band.resolution)
+
+
+def _fade_to_reads(rates: np.ndarray, reads: np.ndarray) -> None:
+    """In place. A model's small errors of scale would outweigh the noise of large counts."""
+    large = np.nonzero(rates > _FADE_TO_READS[0])
+    share = np.interp(rates[large], _FADE_TO_READS, (0, 1))
+    rates[large] = (1 - share) * rates[large] + share * reads[large]
 
 
 def as_enhancer(model: PathLike | Checkpoint | Enhancer, paper_tiles: bool = False) -> Enhancer:
@@ -60,6 +95,11 @@ def as_enhancer(model: PathLike | Checkpoint | Enhancer, paper_tiles: bool = Fal
     )
 
 
+def default_distance(resolution: int) -> int:
+    """2 Mb, or less where bins are finer than 5 kb."""
+    return min(DEFAULT_MAX_DISTANCE, _DEFAULT_MOST_DIAGONALS * resolution)
+
+
 def band_width(max_distance: int, resolution: int, longest: int) -> int:
     """The number of diagonals below `max_distance`, in chromosomes of up to `longest` bins."""
     if max_distance <= resolution:
@@ -67,7 +107,9 @@ def band_width(max_distance: int, resolution: int, longest: int) -> int:
             f"max_distance is in base pairs, and must exceed the resolution ({resolution}); "
             f"it is {max_distance}."
         )
-    return min(math.ceil(max_distance / resolution), longest)
+    width = min(math.ceil(max_distance / resolution), longest)
+    check_band(longest, width, "Pass a smaller --max_distance or a coarser --resolution.")
+    return width
 
 
 def check_depth_factor(depth_factor: float) -> None:
@@ -80,7 +122,7 @@ def enhance_array(
     *,
     resolution: int = 10_000,
     model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
-    max_distance: int = DEFAULT_MAX_DISTANCE,
+    max_distance: int | None = None,
     depth_factor: float = 1.0,
     paper_tiles: bool = False,
 ) -> np.ndarray:
@@ -92,10 +134,10 @@ def enhance_array(
     if resolution <= 0:
         raise InputError(f"the resolution is a positive number of base pairs, not {resolution}.")
     result = _symmetric(np.asarray(matrix))
-    enhancer, width = (
-        as_enhancer(model, paper_tiles),
-        band_width(max_distance, resolution, len(result)),
-    )
+    enhancer = as_enhancer(model, paper_tiles)
+    enhancer.check_resolution(resolution)
+    distance = default_distance(resolution) if max_distance is None else max_distance
+    width = band_width(distance, resolution, len(result))
     band = Band.from_square(result, resolution, enhancer.context_width(width))
     row, column, _ = to_pixels(band.counts[:, :width])
     result[row, column] = result[column, row] = 0
@@ -110,6 +152,7 @@ def _symmetric(matrix: np.ndarray) -> np.ndarray:
         raise InputError(
             f"a map is a square array of numbers, not {matrix.shape} of {matrix.dtype}."
         )
+    check_dense(len(matrix), "the array")
     check_values(matrix, "the array", raw=True)
     if not matrix.any():
         raise InputError("the array has no contacts.")

@@ -7,7 +7,8 @@ def define_resolution(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_integer(
         "resolution",
         None,
-        "Bin size in bp. By default the file's only map, or else 10000.",
+        "Bin size in bp. By default the file's only map, or else 10000. For a matrix or triplets "
+        "that do not state their bin size, it is required.",
         flag_values=flag_values,
     )
 

@@ -12,12 +12,16 @@ FLAGS = flags.FlagValues()
 flags.DEFINE_float("ratio", 16, "Keep each read with probability 1 / ratio.", flag_values=FLAGS)
 define_seed(FLAGS)
 define_resolution(FLAGS)
+flags.DEFINE_list(
+    "chroms",
+    None,
+    "Keep only these; or the name of a text map's one chromosome.",
+    flag_values=FLAGS,
+)
 
 
 def main(source: str, target: str) -> None:
     from hicarn_jax.contacts.thin import downsample
 
-    kept = downsample(
-        source, target, ratio=FLAGS.ratio, seed=FLAGS.seed, resolution=FLAGS.resolution
-    )
+    kept = downsample(source, target, **FLAGS.flag_values_dict())
     print(f"Wrote {target}: {kept:,} contacts.")

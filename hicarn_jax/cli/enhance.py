@@ -1,10 +1,14 @@
 """Turn a shallow map into the one that deep sequencing would have shown.
 
-SOURCE is a .cool, .mcool or .hic file of raw counts. TARGET's ending chooses its format.
+SOURCE holds raw counts: .cool, .mcool, .hic, .pairs, .npz, HiC-Pro, a Juicer dump or GEO's
+folder of them, triplets, or a dense matrix. TARGET ends in .cool, .mcool, .hic or .npz.
 
 Example:
   hicarn enhance shallow.mcool enhanced.mcool
+  hicarn enhance matrix.txt enhanced.cool --chroms=chr21 --resolution=10000
 """
+
+from pathlib import Path
 
 from absl import flags
 
@@ -17,17 +21,27 @@ define_model(FLAGS)
 flags.DEFINE_list(
     "chroms",
     None,
-    "Enhance only these, as in chr1,chr2. Others are carried over.",
+    "Enhance only these, as in chr1,chr2. Others are carried over. For a file that does not "
+    "name its one chromosome, this is its name.",
     flag_values=FLAGS,
 )
 flags.DEFINE_integer(
-    "max_distance", 2_000_000, "Enhance contacts closer than this, in bp.", flag_values=FLAGS
+    "max_distance",
+    None,
+    "Enhance contacts closer than this, in bp. By default 2000000, or 400 bins if that is less.",
+    flag_values=FLAGS,
 )
 flags.DEFINE_float("depth_factor", 1.0, "Multiply every pixel by this.", flag_values=FLAGS)
 flags.DEFINE_bool(
     "balance",
     False,
     "Add balancing weights even if SOURCE has none. If it has, TARGET always gets them.",
+    flag_values=FLAGS,
+)
+flags.DEFINE_bool(
+    "integer",
+    False,
+    "Write whole counts, rounded without bias. Rounding adds noise: raise --depth_factor too.",
     flag_values=FLAGS,
 )
 flags.DEFINE_bool(
@@ -40,16 +54,24 @@ CONFIG = define_config(FLAGS, "A config file, whose `enhance` section sets the f
 
 
 def main(source: str, target: str) -> None:
-    from hicarn_jax.config import completed, default_config
+    from hicarn_jax.config import METHODS, completed, default_config
     from hicarn_jax.enhance_file import enhance
 
-    options = completed(CONFIG.load(default_config())).enhance.to_dict()
+    config = completed(CONFIG.load(default_config()))
+    options = config.enhance.to_dict()
+    # Like every path in a config, a model's folder is relative to data_dir.
+    if (
+        options["model"] not in METHODS
+        and (folder := Path(config.data_dir, options["model"]).expanduser()).exists()
+    ):
+        options["model"] = folder
     options["resolution"] = options["resolution"] or None
     options.update({name: FLAGS[name].value for name in options if FLAGS[name].present})
     record = enhance(source, target, **options)
     print(
-        f"Wrote {target}: {len(record.chroms)} chromosome(s) enhanced at {record.resolution} bp by "
-        f"{record.model}, from {record.input_depth:.3g} reads a pixel at 100 kb.\n"
+        f"Wrote {target}: {len(record.chroms)} chromosome(s) enhanced at {record.resolution} bp, "
+        f"out to {record.max_distance / 1e6:g} Mb, by {record.model}, from "
+        f"{record.input_depth:.3g} reads a pixel at 100 kb.\n"
         "Its values are expected counts: give the raw map to tests that assume counting noise, "
         "such as cooltools dots, HiCCUPS and FitHiC."
     )

@@ -20,3 +20,9 @@ def match_chrom(name: str, known: Iterable[str], where: object) -> str:
     if len(matches) != 1:
         raise InputError(f"{where} has no chromosome {name!r}. It has {listing(names)}.")
     return matches[0]
+
+
+def chrom_names(chroms: Iterable[str] | str | None) -> tuple[str, ...]:
+    """From a list, or from text such as `chr1, chr2`."""
+    names = chroms.split(",") if isinstance(chroms, str) else chroms or ()
+    return tuple(filter(None, (str(name).strip() for name in names)))

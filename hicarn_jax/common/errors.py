@@ -12,3 +12,8 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     words = [str(name) for name in names]
     rest = f" and {len(words) - most} more" if len(words) > most else ""
     return ", ".join(words[:most]) + rest
+
+
+def damaged(path: object, cause: BaseException) -> InputError:
+    reason = " ".join(str(cause).split())
+    return InputError(f"{path} is cut short or damaged ({reason}). Fetch it again.")

@@ -1,14 +1,26 @@
 """Outputs that appear whole or not at all."""
 
 import contextlib
+import glob
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import filelock
+
 from hicarn_jax.common.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_LOCK = "lock"
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuses a bad destination, for work that starts before its `atomic_file` can."""
+    with _scratch_folder(_file_target(path)):
+        pass
 
 
 @contextlib.contextmanager
@@ -17,9 +29,7 @@ def atomic_file(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> Iterator[
 
     Enter it before the work: that is when a bad destination is refused.
     """
-    target = Path(path).expanduser()
-    if target.is_dir():
-        raise InputError(f"{target} is a folder. Name a file to write.")
+    target = _file_target(path)
     _refuse_overwriting(target, inputs)
     with _scratch_folder(target) as scratch:
         yield scratch / target.name
@@ -51,6 +61,13 @@ def atomic_folder(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> Iterato
             os.replace(file, destination)
 
 
+def _file_target(path: PathLike) -> Path:
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Name a file to write.")
+    return target
+
+
 def _refuse_overwriting(target: Path, inputs: Iterable[PathLike]) -> None:
     if target.exists() and any(os.path.exists(one) and target.samefile(one) for one in inputs):
         raise InputError(f"{target} is an input, and is never overwritten. Name another output.")
@@ -58,10 +75,25 @@ def _refuse_overwriting(target: Path, inputs: Iterable[PathLike]) -> None:
 
 @contextlib.contextmanager
 def _scratch_folder(target: Path) -> Iterator[Path]:
+    prefix = f".{target.name}.partial-"
     # Beside the target, because a rename is atomic only within one file system.
     try:
-        scratch = tempfile.TemporaryDirectory(prefix=f".{target.name}.partial-", dir=target.parent)
+        scratch = tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent)
     except OSError as error:
         raise InputError(f"cannot write in {target.parent}: {error.strerror}.") from error
-    with scratch as name:
-        yield Path(name)
+    with scratch as name, contextlib.ExitStack() as held:
+        _remove_abandoned(target.parent.glob(f"{glob.escape(prefix)}*/{_LOCK}"))
+        # Some cluster file systems have no locks.
+        with contextlib.suppress(OSError, NotImplementedError):
+            held.enter_context(filelock.FileLock(Path(name, _LOCK)))
+        Path(name, "files").mkdir()
+        yield Path(name, "files")
+
+
+def _remove_abandoned(locks: Iterable[Path]) -> None:
+    """A run that was killed outright could not clear up, but it no longer holds its lock."""
+    for lock in locks:
+        with contextlib.suppress(OSError, NotImplementedError):
+            with filelock.FileLock(lock, timeout=0):
+                pass
+            shutil.rmtree(lock.parent)

@@ -31,8 +31,10 @@ def balance(
     recipe = like or Weights(np.ones(len(contacts.bins)))
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         matrix = _SpooledMatrix(contacts, recipe, Path(folder) / "matrix")
-        start = recipe.values if like else _well_covered(matrix, contacts)
-        values, error = equalise(matrix.times, np.nan_to_num(start))
+        start = np.nan_to_num(recipe.values) if like else _well_covered(matrix, contacts)
+        if like and like.cis_only:
+            _fill_missing_chromosomes(start, matrix, contacts)
+        values, error = equalise(matrix.times, start)
     if error > _TOLERANCE:
         _log.warning(
             f"The {contacts.bins.resolution} bp map is too sparse to balance exactly: its bins' "
@@ -110,3 +112,13 @@ def _well_covered(matrix: _SpooledMatrix, contacts: ContactMap) -> np.ndarray:
             level[bins] -= np.median(level[bins][good[bins]])
     spread = np.median(np.abs(level[good]))
     return (good & (level >= -_MAX_DEVIATIONS * spread)) * 1.0
+
+
+def _fill_missing_chromosomes(
+    start: np.ndarray, matrix: _SpooledMatrix, contacts: ContactMap
+) -> None:
+    """Juicer has no vector for a chromosome whose balancing failed. Its bins are not all bad."""
+    chrom_of_bin = contacts.bins.chrom_of_bin
+    missing = (np.bincount(chrom_of_bin, start) == 0)[chrom_of_bin]
+    if missing.any():
+        start[missing] = _well_covered(matrix, contacts)[missing]

@@ -32,7 +32,12 @@ class Bins:
         return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
     def __len__(self) -> int:
-        return len(self.chrom_of_bin)
+        return next(reversed(self.spans.values()), range(0)).stop
+
+    def locus(self, number: int) -> str:
+        """Where a bin starts, for a message."""
+        chrom, span = next(item for item in self.spans.items() if number in item[1])
+        return f"{chrom}:{(number - span.start) * self.resolution}"
 
     def coarsened(self, resolution: int) -> tuple["Bins", np.ndarray]:
         """Bins of a multiple of this size, and the one that each of these falls in."""

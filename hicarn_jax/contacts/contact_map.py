@@ -2,17 +2,20 @@
 
 import abc
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hicarn_jax.common.chroms import match_chrom
+from hicarn_jax.common.chroms import chrom_names, match_chrom, plain_name
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.provenance import Enhancement
+
+# Metadata of a map whose file gave no sizes: its chromosomes may go on past their last bins.
+SIZES_INFERRED = {"sizes_inferred": True}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,8 +56,7 @@ class ContactMap(abc.ABC):
 
     def select(self, chroms: Iterable[str] | str | None) -> list[str]:
         """The named chromosomes, spelled and ordered as in the file; all if none is named."""
-        names = chroms.split(",") if isinstance(chroms, str) else list(chroms or ())
-        wanted = {match_chrom(str(name), self.bins.sizes, self.path) for name in names if name}
+        wanted = {match_chrom(name, self.bins.sizes, self.path) for name in chrom_names(chroms)}
         return [chrom for chrom in self.bins.sizes if chrom in wanted or not wanted]
 
     def pixels(
@@ -132,3 +134,46 @@ class CoarsenedMap(ContactMap):
             unfinished = [summed.where(slice(last, None))]
             yield summed.where(slice(last))
         yield from unfinished
+
+
+class ResizedMap(ContactMap):
+    """Some chromosomes of another map, in its order, each as long as it was or longer."""
+
+    def __init__(self, whole: ContactMap, sizes: Mapping[str, int]) -> None:
+        self._whole = whole
+        self.path, self.metadata = whole.path, whole.metadata
+        self.bins = dataclasses.replace(whole.bins, sizes=dict(sizes))
+        self._moved = np.full(len(whole.bins), -1, np.int32)
+        for chrom, span in self.bins.spans.items():
+            old = whole.bins.spans[chrom]
+            self._moved[old.start : old.stop] = np.arange(len(old)) + span.start
+
+    def weights(self) -> Weights | None:
+        if not (weights := self._whole.weights()):
+            return None
+        values, kept = np.full(len(self.bins), np.nan), self._moved >= 0
+        values[self._moved[kept]] = weights.values[kept]
+        return dataclasses.replace(weights, values=values) if np.isfinite(values).any() else None
+
+    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
+        for row, column, value in self._whole._read(chrom, width):
+            moved = Pixels(self._moved[row], self._moved[column], value)
+            yield moved.where(moved.column >= 0)
+
+
+def only_chroms(contacts: ContactMap, chroms: Iterable[str] | str | None) -> ContactMap:
+    """The map without the chromosomes that are not named. With none named, it is unchanged."""
+    sizes = {chrom: contacts.bins.sizes[chrom] for chrom in contacts.select(chroms)}
+    return contacts if sizes == contacts.bins.sizes else ResizedMap(contacts, sizes)
+
+
+def lengthened(contacts: ContactMap, others: Iterable[ContactMap]) -> ContactMap:
+    """A map that does not know its chromosomes' ends takes the longest among `others`."""
+    if not SIZES_INFERRED.keys() & contacts.metadata.keys():
+        return contacts
+    known = [{plain_name(c): size for c, size in one.bins.sizes.items()} for one in others]
+    sizes = {
+        chrom: max([size, *(one.get(plain_name(chrom), 0) for one in known)])
+        for chrom, size in contacts.bins.sizes.items()
+    }
+    return contacts if sizes == contacts.bins.sizes else ResizedMap(contacts, sizes)

@@ -6,9 +6,11 @@ from pathlib import Path
 import cooler
 import numpy as np
 
-from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.errors import InputError, damaged
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
+from hicarn_jax.contacts.labelled_bins import varying_bins
+from hicarn_jax.contacts.limits import check_bins
 
 CHUNK_PIXELS = 1 << 19
 
@@ -29,7 +31,7 @@ def cool_groups(path: Path, group: str = "") -> dict[int, str]:
         raise InputError(f"{path} has no map at {group}. It has {', '.join(found[:8])}.")
     groups = {cooler.Cooler(f"{path}::{name}").binsize: name for name in names}
     if None in groups:
-        raise InputError(f"{path} has bins of varying size. Rebin the pairs with `cooler cload`.")
+        raise varying_bins(path)
     if len(groups) < len(names):
         raise InputError(f"{path} holds several samples. Name one, as in {path}::{names[0]}.")
     return {int(resolution): name for resolution, name in groups.items()}
@@ -44,12 +46,15 @@ class CoolMap(ContactMap):
         assembly = str(info.get("genome-assembly") or "unknown")
         self.bins = Bins(sizes, int(self._cooler.binsize), assembly)
         self.metadata = info["metadata"] if isinstance(info.get("metadata"), dict) else {}
+        check_bins(len(self.bins), self.bins.resolution)
         with self._cooler.open() as file:
             self._row_starts = file["indexes/bin1_offset"][:]
             if "count" not in file["pixels"]:
                 raise InputError(f"{path} has no `count` column of pixels.")
         if len(self._row_starts) != len(self.bins) + 1:
-            raise InputError(f"{path} has bins that do not tile its chromosomes evenly.")
+            raise varying_bins(path)
+        if not self._row_starts[-1]:
+            raise InputError(f"{path} has no contacts.")
 
     def weights(self) -> Weights | None:
         with self._cooler.open() as file:
@@ -82,7 +87,7 @@ class CoolMap(ContactMap):
                     columns = file["pixels/bin2_id"][stored].astype(np.int32)
                     chunk = Pixels(rows, columns, file["pixels/count"][stored])
             except OSError as error:
-                raise InputError(f"{self.path} is damaged ({error}). Fetch it again.") from error
+                raise damaged(self.path, error) from error
             below = columns < rows
             if below.any() and self._cooler.storage_mode != "square":
                 raise InputError(f"{self.path} claims an upper triangle, but has pixels below it.")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from isal import isal_zlib
 
+from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import Weights
 
@@ -75,6 +76,8 @@ class _Column:
         self._written = 0
 
     def append(self, values: np.ndarray) -> None:
+        if self._waiting.dtype == np.int32 and values.max() > np.iinfo(np.int32).max:
+            raise InputError(f"a count of {values.max():.0f} is too large for a 32-bit integer.")
         waiting = np.concatenate(
             [self._waiting, values], dtype=self._waiting.dtype, casting="unsafe"
         )

@@ -79,7 +79,7 @@ def calibrated(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _spline(width: int, stiffness: float) -> tuple[np.ndarray, np.ndarray]:
-    """Hat functions and their roughness. Diagonals 0 and 1 depend on the protocol: both are free."""
+    """Hat functions and their roughness. Diagonals 0 and 1 depend on the protocol, so are free."""
     count = max(2, int(np.log(max(width, 3) / 2) / np.log(_KNOT_RATIO)) + 2)
     place = np.log(np.maximum(np.arange(width), 2) / 2) / np.log(_KNOT_RATIO)
     hats = np.maximum(0, 1 - np.abs(place[:, None] - np.arange(count)))

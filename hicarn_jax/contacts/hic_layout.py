@@ -1,27 +1,50 @@
-"""The parts of the .hic format that hictkpy does not reach: attributes and norm vectors.
+"""The bytes of Juicer's .hic format, as https://github.com/aidenlab/hic-format lays them out.
 
-The layout is at https://github.com/aidenlab/hic-format. Only version 9 is written.
+hictkpy reads these files. Its writer takes neither attributes nor norm vectors, and is several
+times slower than enhancing, so version 9 is written here.
 """
 
 import dataclasses
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 
-_FOOTER_POINTER = 8  # after the magic string and the version
+from hicarn_jax.contacts.bins import Pixels
+
+BLOCK_BINS = 1000
+
+_UNIT = b"BP\0"
 
 
-@dataclasses.dataclass(frozen=True)
-class Norm:
-    """One resolution's balancing. Chromosomes are in the file's order."""
+class Stored(NamedTuple):
+    """A block's place in the file."""
+
+    number: int
+    position: int
+    size: int
+
+
+@dataclasses.dataclass
+class Zoom:
+    """Two chromosomes at one resolution."""
 
     resolution: int
-    divisors: Sequence[np.ndarray]
-    expected: np.ndarray  # the mean balanced value at each separation
-    scales: Sequence[float]  # `expected` over these is each chromosome's own
+    columns: int
+    total: float = 0.0
+    pixels: int = 0
+    blocks: list[Stored] = dataclasses.field(default_factory=list)
+
+
+class Expected(NamedTuple):
+    """The mean value at each separation. Over a chromosome's scale, it is that chromosome's."""
+
+    resolution: int
+    values: np.ndarray
+    scales: Mapping[int, float]
 
 
 def stored_pairs(path: Path) -> set[tuple[int, int]]:
@@ -38,58 +61,94 @@ def stored_pairs(path: Path) -> set[tuple[int, int]]:
         return pairs
 
 
-def add_attribute(path: Path, assembly: str, key: str, value: str) -> None:
-    """Trades the padding of an over-long assembly name for an attribute. No offset moves."""
-    with path.open("r+b") as file:
-        file.seek(_FOOTER_POINTER + 8)
-        _read_text(file)
-        index_position, index_length, attributes = _unpack(file, "<qqi")
-        room = file.tell() - _FOOTER_POINTER - 8
-        head = _text(assembly) + struct.pack("<qqi", index_position, index_length, attributes + 1)
-        entry = head + _text(key) + value.encode()
-        if len(entry) >= room:
-            raise ValueError("too little room was kept in the header")
-        file.seek(_FOOTER_POINTER + 8)
-        file.write(entry.ljust(room - 1) + b"\0")
+def header(
+    assembly: str,
+    attributes: Mapping[str, str],
+    sizes: Sequence[tuple[str, int]],
+    resolutions: Sequence[int],
+    footer: tuple[int, int, int] = (0, 0, 0),
+) -> bytes:
+    """`footer` is what `write_footer` returns: the header is written again at the end."""
+    return b"".join(
+        [
+            struct.pack("<4siq", b"HIC", 9, footer[0]),
+            _text(assembly) + struct.pack("<qq", *footer[1:]),
+            _counted(_text(key) + _text(value) for key, value in attributes.items()),
+            _counted(_text(name) + struct.pack("<q", size) for name, size in sizes),
+            _counted(struct.pack("<i", resolution) for resolution in resolutions),
+            _counted([]),  # resolutions in fragments
+        ]
+    )
 
 
-def add_norms(path: Path, name: str, norms: Sequence[Norm], numbers: Sequence[int]) -> None:
-    """Fills the empty norm sections that end a new file. `numbers` are the chromosomes'."""
-    with path.open("r+b") as file:
-        file.seek(_FOOTER_POINTER + 8)
-        _read_text(file)
-        index_pointer = file.tell()
-        file.seek(_unpack(file, "<q")[0] - 4)
-        if any(file.read(8)):
-            raise ValueError("the file already has norm vectors")
-        file.seek(-8, 1)
-        file.write(struct.pack("<i", len(norms)))
-        for norm in norms:
-            file.write(_text(name) + _text("BP") + struct.pack("<i", norm.resolution))
-            file.write(_vector(norm.expected) + struct.pack("<i", len(numbers)))
-            for number, scale in zip(numbers, norm.scales, strict=True):
-                file.write(struct.pack("<if", number, scale))
-        vectors = {
-            _text(name) + struct.pack("<i3si", number, b"BP", norm.resolution): _vector(divisors)
-            for norm in norms
-            for number, divisors in zip(numbers, norm.divisors, strict=True)
-        }
-        index_position, index_length = _write_indexed(file, vectors)
-        file.truncate()
-        file.seek(index_pointer)
-        file.write(struct.pack("<qq", index_position, index_length))
+def block_places(row: np.ndarray, column: np.ndarray, cis: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each pixel's row and column of blocks. Within a chromosome, blocks follow the diagonal."""
+    depth = np.log2(1 + np.abs(column - row) / np.sqrt(2) / BLOCK_BINS).astype(np.int64)
+    along = np.where(cis, (row + column) // 2, row).astype(np.int64) // BLOCK_BINS
+    return np.where(cis, depth, column // BLOCK_BINS), along
 
 
-def _write_indexed(file: BinaryIO, vectors: Mapping[bytes, bytes]) -> tuple[int, int]:
-    start = file.tell()
-    length = 4 + sum(len(key) + 16 for key in vectors)
+def write_block(file: BinaryIO, zoom: Zoom, number: int, pixels: Pixels) -> None:
+    """`pixels` count from their chromosomes' starts, and are sorted by column and then by row."""
+    row, column, value = pixels
+    starts = np.flatnonzero(np.diff(column, prepend=-1))
+    cells = np.column_stack([row.astype("<i4"), value.astype("<f4").view("<i4")])
+    heads = np.column_stack([column[starts], np.diff(starts, append=len(row))])
+    # No offsets; floats, at 32-bit positions, as lists.
+    head = struct.pack("<iii4bi", len(row), 0, 0, 1, 1, 1, 1, len(starts))
+    data = isal_zlib.compress(head + np.insert(cells, starts, heads, axis=0).tobytes(), 1)
+    zoom.blocks.append(Stored(number, file.tell(), len(data)))
+    zoom.total += float(value.sum(dtype=np.float64))
+    zoom.pixels += len(row)
+    file.write(data)
+
+
+def write_footer(
+    file: BinaryIO,
+    matrices: Mapping[tuple[int, int], Sequence[Zoom]],
+    expected: Sequence[Expected],
+    norm_name: str,
+    norm_expected: Sequence[Expected],
+    divisors: Mapping[tuple[int, int], np.ndarray],
+) -> tuple[int, int, int]:
+    """`divisors` are by chromosome and resolution. Gives what the header must point to."""
+    entries = []
+    for pair, zooms in sorted(matrices.items()):
+        record = struct.pack("<ii", *pair) + _counted(map(_zoom, range(len(zooms)), zooms))
+        entries.append(_text("{}_{}".format(*pair)) + struct.pack("<qi", file.tell(), len(record)))
+        file.write(record)
+    footer, index = file.tell(), _counted(entries) + _counted(map(_expected, expected))
+    file.write(struct.pack("<q", len(index)) + index)
+    file.write(_counted(_text(norm_name) + _expected(one) for one in norm_expected))
+    vectors = {
+        _text(norm_name) + struct.pack("<i3si", chrom, _UNIT, resolution): _vector(values)
+        for (chrom, resolution), values in divisors.items()
+    }
+    start, length = file.tell(), 4 + sum(len(key) + 16 for key in vectors)
     position = start + length
     file.write(struct.pack("<i", len(vectors)))
     for key, vector in vectors.items():
         file.write(key + struct.pack("<qq", position, len(vector)))
         position += len(vector)
     file.writelines(vectors.values())
-    return start, length
+    return footer, start, length
+
+
+def _zoom(index: int, zoom: Zoom) -> bytes:
+    # The zeros are percentiles, which no program fills in.
+    figures = index, zoom.total, zoom.pixels, 0, 0, zoom.resolution, BLOCK_BINS, zoom.columns
+    blocks = _counted(struct.pack("<iqi", *block) for block in sorted(zoom.blocks))
+    return _UNIT + struct.pack("<iffffiii", *figures) + blocks
+
+
+def _expected(one: Expected) -> bytes:
+    scales = _counted(struct.pack("<if", *item) for item in one.scales.items())
+    return _UNIT + struct.pack("<i", one.resolution) + _vector(one.values) + scales
+
+
+def _counted(items: Iterable[bytes]) -> bytes:
+    parts = list(items)
+    return struct.pack("<i", len(parts)) + b"".join(parts)
 
 
 def _vector(values: np.ndarray) -> bytes:

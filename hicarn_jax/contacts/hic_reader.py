@@ -9,10 +9,11 @@ from pathlib import Path
 import hictkpy
 import numpy as np
 
-from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.errors import InputError, damaged
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.contacts.hic_layout import stored_pairs
+from hicarn_jax.contacts.limits import check_bins
 
 METADATA_ATTRIBUTE = "metadata"
 
@@ -37,7 +38,9 @@ class HicMap(ContactMap):
             for first, second in sorted(stored_pairs(path)):
                 self._partners[names[first]].append(names[second])
         self.bins = Bins(self._file.chromosomes(), resolution, attributes["assembly"])
-        self.numbers = [number for number, name in enumerate(names) if name in self.bins.sizes]
+        check_bins(len(self.bins), resolution)
+        if not any(self._partners[chrom] for chrom in self.bins.sizes):
+            raise InputError(f"{path} has no contacts.")
         text = attributes.get(METADATA_ATTRIBUTE, "")
         self.metadata = json.loads(text) if text.startswith("{") else {}
 
@@ -79,5 +82,4 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, struct.error) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"{path} is cut short or damaged ({reason}). Fetch it again.") from error
+        raise damaged(path, error) from error

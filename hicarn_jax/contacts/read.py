@@ -2,29 +2,34 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import h5py
 
-from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.chroms import chrom_names
+from hicarn_jax.common.errors import InputError, damaged, listing
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap
+from hicarn_jax.contacts.hints import Hints
 
 DEFAULT_RESOLUTION = 10_000
 
 
-def open_map(source: PathLike, resolution: int | None = None) -> ContactMap:
-    """Opens a .cool, .mcool or .hic file; `file::group` names one map inside a file.
+def open_map(
+    source: PathLike, resolution: int | None = None, chroms: Iterable[str] | str | None = None
+) -> ContactMap:
+    """Opens a map in any format of docs/formats.md; `file::part` names one map inside a file.
 
     With no `resolution` it takes the file's only map, or else 10 kb. A resolution that the
-    file lacks is summed from a finer one that divides it.
+    file lacks is summed from a finer one that divides it. A file that does not carry its
+    chromosome or its bin size takes them from `chroms` and `resolution`.
     """
-    name, _, group = os.fspath(source).partition("::")
+    name, _, part = os.fspath(source).partition("::")
     path = Path(name).expanduser()
     if resolution is not None and resolution <= 0:
         raise InputError(f"the resolution is a positive number of base pairs, not {resolution}.")
-    maps = _stored_maps(path, group)
+    maps = _stored_maps(Hints(path, part, chrom_names(chroms), resolution))
     wanted = resolution or (next(iter(maps)) if len(maps) == 1 else DEFAULT_RESOLUTION)
     divisors = [stored for stored in maps if wanted % stored == 0]
     if not divisors:
@@ -37,25 +42,36 @@ def open_map(source: PathLike, resolution: int | None = None) -> ContactMap:
     return stored if wanted in maps else CoarsenedMap(stored, wanted)
 
 
-def _stored_maps(path: Path, group: str) -> dict[int, Callable[[], ContactMap]]:
-    if not path.is_file():
-        raise InputError(f"{path} is a folder, not a map." if path.is_dir() else f"no file {path}.")
+def _stored_maps(hints: Hints) -> dict[int, Callable[[], ContactMap]]:
+    """Each library is imported only for its own format: cooler takes most of a second."""
+    path = hints.path
+    if not path.exists():
+        raise InputError(f"no file {path}.")
+    if path.is_dir() or ".rawobserved" in path.name.lower():
+        from hicarn_jax.contacts.juicer_reader import geo_maps, is_geo_dump
+
+        if path.is_dir() or is_geo_dump(path):
+            return geo_maps(hints)
     with path.open("rb") as file:
-        is_hic = file.read(4) == b"HIC\0"
-    # Each library is imported only for its own format: cooler takes most of a second.
-    if is_hic:
+        magic = file.read(4)
+    if magic == b"HIC\0":
         from hicarn_jax.contacts.hic_reader import HicMap, hic_resolutions
 
         return {size: functools.partial(HicMap, path, size) for size in hic_resolutions(path)}
-    if not h5py.is_hdf5(path):
-        raise InputError(
-            f"{path} is not a .cool, .mcool or .hic file. Text and pairs become one with "
-            "`cooler load` or `cooler cload pairs`."
-        )
-    from hicarn_jax.contacts.cool_reader import CoolMap, cool_groups
+    if h5py.is_hdf5(path):
+        from hicarn_jax.contacts.cool_reader import CoolMap, cool_groups
 
-    try:
-        groups = cool_groups(path, group)
-    except (OSError, KeyError) as error:
-        raise InputError(f"{path} is cut short or damaged ({error}). Fetch it again.") from error
-    return {size: functools.partial(CoolMap, path, name) for size, name in groups.items()}
+        try:
+            groups = cool_groups(path, hints.part)
+        except (OSError, KeyError) as error:
+            raise damaged(path, error) from error
+        return {size: functools.partial(CoolMap, path, name) for size, name in groups.items()}
+    if magic == b"PK\3\4":
+        from hicarn_jax.contacts.npz import open_npz
+
+        only = open_npz(hints)
+    else:
+        from hicarn_jax.contacts.text_formats import open_text
+
+        only = open_text(hints, hints.resolution or DEFAULT_RESOLUTION)
+    return {only.bins.resolution: lambda: only}

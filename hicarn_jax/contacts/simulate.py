@@ -10,6 +10,7 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.contacts.band import to_pixels
 from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.limits import check_band, check_bins
 from hicarn_jax.contacts.simulator import REACH, Truth, decay_at, plaid, simulate_chromosome
 from hicarn_jax.contacts.thin import chrom_rng
 from hicarn_jax.contacts.write import create_map
@@ -53,9 +54,11 @@ def simulate(
         raise InputError("sizes, resolution, depth and contacts must be positive numbers.")
     sizes = {f"chr{index}": max(round(mb * 1e6), 1) for index, mb in enumerate(megabases, 1)}
     bins = Bins(sizes, resolution, "simulated")
+    check_bins(len(bins), resolution)
+    longest = max(len(span) for span in bins.spans.values())
+    check_band(longest, REACH // resolution, "Pass fewer --megabases or a coarser --resolution.")
     if contacts is not None:
         depth = contacts * (1 - _TRANS_SHARE * (len(sizes) > 1)) / _cis_contacts(bins)
-    genome = _Genome(bins, depth, loops_per_mb, seed)
     path = Path(target)
     files = Simulation(
         path,
@@ -66,6 +69,7 @@ def simulate(
     metadata = {"simulated": {"depth": depth, "loops_per_mb": loops_per_mb, "seed": seed}}
     with atomic_folder(path.parent) as folder:
         with create_map(folder / path.name, bins, metadata=metadata) as writer:
+            genome = _Genome(bins, depth, loops_per_mb, seed)
             writer.write(genome.reads(), np.int32)
         if files.rates:
             with create_map(folder / files.rates.name, bins, metadata=metadata) as writer:

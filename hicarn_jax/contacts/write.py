@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.output import PathLike, atomic_file
+from hicarn_jax.common.output import PathLike, atomic_file, check_writable
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap, Weights
+from hicarn_jax.contacts.limits import check_dense
 from hicarn_jax.contacts.read import open_map
 
-ENDINGS = (".cool", ".mcool", ".hic")
+ENDINGS = (".cool", ".mcool", ".hic", ".npz")
 
+_ZOOMED = (".mcool", ".hic")
 _ZOOM_KILOBASES = (2, 5, 10, 20, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
 
 
@@ -29,12 +30,7 @@ class MapWriter:
     metadata: dict[str, Any]
 
     def write(self, chunks: Iterable[Pixels], dtype: type = np.float32) -> None:
-        if self._ending == ".hic":
-            from hicarn_jax.contacts.hic_writer import write_hic
-
-            room = 2048 + len(json.dumps([self.metadata, list(self.bins.sizes)]))
-            write_hic(self.path, self.bins, chunks, self._resolutions, room)
-            return
+        """Every format starts as a cooler, which coarsening and balancing can read in parts."""
         from hicarn_jax.contacts.cool_writer import write_cool
 
         finest, *coarser = self._resolutions
@@ -47,17 +43,23 @@ class MapWriter:
 
     def _finish(self, balance: bool, like: Weights | None) -> None:
         weights = self._balanced(like) if balance else {}
-        if self._ending == ".hic":
-            from hicarn_jax.contacts.hic_writer import annotate_hic
+        if self._ending in (".cool", ".mcool"):
+            from hicarn_jax.contacts.cool_writer import annotate_cool
 
-            annotate_hic(self.path, self.bins.assembly, self.metadata, weights)
+            for size in self._resolutions:
+                annotate_cool(self.path, self._group(size), self.metadata, weights.get(size))
             return
-        from hicarn_jax.contacts.cool_writer import annotate_cool
+        levels = [open_map(self.path, size) for size in reversed(self._resolutions)]
+        converted = self.path.with_name(f"{self.path.name}.converted")
+        if self._ending == ".hic":
+            from hicarn_jax.contacts.hic_writer import write_hic
 
-        for resolution in self._resolutions:
-            annotate_cool(
-                self.path, self._group(resolution), self.metadata, weights.get(resolution)
-            )
+            write_hic(converted, levels, self.metadata, weights)
+        else:
+            from hicarn_jax.contacts.npz import write_npz
+
+            write_npz(converted, levels[0], self.metadata, weights.get(self.bins.resolution))
+        converted.replace(self.path)
 
     def _balanced(self, like: Weights | None) -> dict[int, Weights]:
         from hicarn_jax.contacts.balance import balance
@@ -85,10 +87,21 @@ class MapWriter:
         standard = [1000 * size for size in _ZOOM_KILOBASES if 1000 * size % finest == 0]
         coarser = [size for size in standard if size > finest] or [2 * finest, 10 * finest]
         useful = [size for size in coarser if 10 * size <= longest]
-        return [finest] if self._ending == ".cool" else [finest, *useful]
+        return [finest, *useful] if self._ending in _ZOOMED else [finest]
 
     def _group(self, resolution: int) -> str:
-        return f"/resolutions/{resolution}" if self._ending == ".mcool" else "/"
+        return f"/resolutions/{resolution}" if self._ending in _ZOOMED else "/"
+
+
+def check_target(path: PathLike) -> None:
+    """Call it before opening the input: reading a large text map is itself minutes of work."""
+    if Path(path).suffix.lower() not in ENDINGS:
+        raise InputError(f"cannot tell the format of {path}. End it in {', '.join(ENDINGS)}.")
+    check_writable(path)
+
+
+def holds_one_chromosome(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".npz"
 
 
 @contextlib.contextmanager
@@ -102,8 +115,11 @@ def create_map(
     inputs: Iterable[PathLike] = (),
 ) -> Iterator[MapWriter]:
     """The file appears when the block ends. `like` gives `balance` its bad bins."""
-    if Path(path).suffix.lower() not in ENDINGS:
-        raise InputError(f"cannot tell the format of {path}. End it in {', '.join(ENDINGS)}.")
+    check_target(path)
+    if holds_one_chromosome(path):
+        if len(bins.sizes) > 1:
+            raise InputError(f"{path} can hold only one chromosome. Choose it with --chroms.")
+        check_dense(len(bins), path)
     with atomic_file(path, inputs=inputs) as scratch:
         writer = MapWriter(scratch, bins, dict(metadata or {}))
         yield writer

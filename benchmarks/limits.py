@@ -1,0 +1,70 @@
+"""Time and peak memory of `hicarn enhance` at ten times the usual size, and in each format.
+
+    python -m benchmarks.limits FOLDER [CASE...]
+
+All inputs are simulated, and are kept in FOLDER for the next run. The case `inputs` only makes
+them.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import hicarn_jax
+from benchmarks.measure import hicarn
+from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.simulate import HUMAN_MB
+from hicarn_jax.contacts.write import create_map
+
+CASES = {
+    "3Gb": ("human.cool", "out.cool"),
+    "30Gb": ("ten_humans.cool", "out.cool"),
+    "25Mb-1kb": ("tenth_of_chr1.cool", "out.cool"),
+    "249Mb-1kb": ("chr1.cool", "out.cool"),
+    "balance": ("human.cool", "out.cool", "--balance"),
+    "mcool": ("human.cool", "out.mcool"),
+    "hic": ("human.cool", "out.hic"),
+}
+
+
+def make_inputs(folder: Path) -> None:
+    human, piece = folder / "human.cool", folder / "tenth_of_chr1.cool"
+    if not human.exists():
+        hicarn_jax.simulate(human, megabases=HUMAN_MB, contacts=1e8, rates=False, seed=1)
+    if not piece.exists():
+        hicarn_jax.simulate(piece, megabases=[24.9], resolution=1000, depth=0.1, rates=False)
+    genome = hicarn_jax.open_map(human).bins.sizes
+    copies = {f"{chrom}_{copy}": size for copy in range(10) for chrom, size in genome.items()}
+    ten_times(human, folder / "ten_humans.cool", copies)
+    ten_times(piece, folder / "chr1.cool", {"chr1": 249_000_000})
+
+
+def ten_times(source: Path, target: Path, sizes: dict[str, int]) -> None:
+    """Ten copies of a map along the diagonal of another."""
+    contacts = hicarn_jax.open_map(source)
+
+    def chunks() -> Iterator[Pixels]:
+        for shift in range(0, 10 * len(contacts.bins), len(contacts.bins)):
+            for chrom in contacts.bins.sizes:
+                for row, column, value in contacts.pixels(chrom):
+                    yield Pixels(row + shift, column + shift, value)
+
+    if not target.exists():
+        with create_map(target, Bins(sizes, contacts.bins.resolution)) as writer:
+            writer.write(chunks(), np.int32)
+
+
+def main(folder: Path, cases: list[str]) -> None:
+    folder.mkdir(exist_ok=True)
+    make_inputs(folder)
+    for case in (case for case in cases or CASES if case != "inputs"):
+        source, target, *flags = CASES[case]
+        cost = hicarn("enhance", folder / source, folder / target, *flags)
+        print(f"{case}: {cost}; {(folder / target).stat().st_size / 1e9:.2f} GB out", flush=True)
+        (folder / target).unlink()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
