@@ -11,6 +11,7 @@ from hicarn_jax.analysis.tads import call_tads
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import atomic_folder
+from hicarn_jax.config import METHODS, completed
 from hicarn_jax.contacts.read import open_map
 from launch.runner import Runner, Stage
 from predtad.inputs.track_files import resolve
@@ -51,12 +52,12 @@ def contact_stages(config: ConfigDict, runner: Runner) -> list[Stage]:
         stage, model = _training(config, runner)
         stages, model_files = [stage], [model / "best"]
     elif source and ("enhance" in config or "check" in config):
-        if (path := resolve(model, config.data_dir)).exists():
+        if model not in METHODS and (path := resolve(model, config.data_dir)).exists():
             model, model_files = path, [path]
         hicarn_jax.load_checkpoint(model)
     if source is None:
         return stages
-    contacts = open_map(source, resolution)
+    contacts = open_map(source, resolution, options["chroms"] or None)
     contacts.select(options["chroms"] or None)
     inputs, called_on = [contacts.path, *model_files], source
     if "enhance" in config:
@@ -95,7 +96,6 @@ def contact_stages(config: ConfigDict, runner: Runner) -> list[Stage]:
 
 
 def _training(config: ConfigDict, runner: Runner) -> tuple[Stage, Path]:
-    from hicarn_jax.config import completed
     from hicarn_jax.training.pieces import split_pieces
     from hicarn_jax.training.workdir import stored_settings
 
