@@ -1,22 +1,34 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+CLIENTS ?= .venv-clients
+# Two test processes, each with one OpenMP thread: more only spin against each other.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: demo test quick lint
+.PHONY: demo test quick lint clients
 
 demo: $(VENV)/.plain
 	$(BIN)/hicarn demo demo
 
 test: $(VENV)/.full
-	$(BIN)/pytest
+	$(PYTEST)
 
 quick: $(VENV)/.full
-	$(BIN)/pytest -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: $(VENV)/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Other programs, to try on our outputs: set HICARN_CLIENTS to this folder. They are apart because
+# cooltools needs pandas 2. They compile, and hic-straw needs the headers of libcurl and zlib.
+clients: $(CLIENTS)/.done
+
+$(CLIENTS)/.done:
+	$(PYTHON) -m venv $(CLIENTS)
+	$(CLIENTS)/bin/pip install --quiet cooltools==0.7.1 hic-straw==1.3.1 "pandas<3"
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

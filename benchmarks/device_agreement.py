@@ -15,7 +15,7 @@ import numpy as np
 import hicarn_jax
 from benchmarks.measure import hicarn
 
-_SMALL = {
+_SMALL: dict[str, dict[str, object]] = {
     "multiscale": {"data.rows": 64, "train.batch_size": 4},
     "hicarn2": {
         "train.batch_size": 8,

@@ -37,7 +37,7 @@ def main(folder: Path, formats: bool) -> None:
         record = hicarn_jax.enhance(source, out, model=enhancer, progress=False)
         print(f"{name}, Python: {time.perf_counter() - started:.2f} s")
     print(
-        f"the genome has {record.input_contacts:,} contacts; its output, {out.stat().st_size:,} bytes"
+        f"the genome has {record.input_contacts:,} contacts; output, {out.stat().st_size:,} bytes"
     )
 
     for name, *flags in (

@@ -104,7 +104,8 @@ def main() -> None:
         ours = training_rate(2 * scale, dtype)
         epoch = ours / original * TILES_PER_BIN / _OUR_TILES_PER_BIN
         print(
-            f"training, ours, {dtype}: {ours:.1f} tiles/s; a step {ours / original:.2f}x, an epoch {epoch:.2f}x"
+            f"training, ours, {dtype}: {ours:.1f} tiles/s; "
+            f"a step {ours / original:.2f}x, an epoch {epoch:.2f}x"
         )
 
 

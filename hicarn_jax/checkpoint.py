@@ -88,7 +88,8 @@ def read_description(step: Path) -> Description:
         fields = json.loads((step / _DESCRIPTION).read_text())
         if fields["format_version"] > FORMAT_VERSION:
             raise InputError(f"{step} was saved by a newer hicarn-jax. Upgrade to open it.")
-        return Description(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+        fields.update({name: tuple(fields[name]) for name in ("depth_range", "trained_on")})
+        return Description(**fields)
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise InputError(f"{step} has a damaged description.") from error
 

@@ -98,6 +98,8 @@ def _help(command: str, verb: ModuleType) -> str:
 
 
 def _log_to_stderr() -> None:
+    # Orbax and TFDS warn of their own internals, which a user can do nothing about.
+    logging.getLogger("absl").setLevel(logging.ERROR)
     for package in ("hicarn_jax", "predtad"):
         logger = logging.getLogger(package)
         logger.handlers = [logging.StreamHandler()]

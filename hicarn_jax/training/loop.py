@@ -47,8 +47,9 @@ def train_and_evaluate(
     method = build_method(config)
     folder = Workdir(Path(workdir).expanduser(), config, method.score)
     constants = jax_utils.replicate(method.constants())
+    data = data or load_data(method, folder.path)
     with contextlib.closing(Logs(folder.path / "logs")) as logs, single_threaded_blas():
-        _Run(method, data or load_data(method, folder.path), folder, constants, logs).finish()
+        _Run(method, data, folder, constants, logs).finish()
     assert folder.best
     return folder.best
 

@@ -96,7 +96,7 @@ def _bounds(mask: np.ndarray, part: str) -> tuple[int, int]:
 
 def _expand(entries: Sequence[str], config: ConfigDict) -> list[Piece]:
     """An entry is `FILES` or `FILES@CHROMS`. Both take wildcards; `+` joins chromosomes."""
-    pieces = []
+    pieces: list[Piece] = []
     for entry in entries:
         files, _, chroms = entry.rpartition("@") if "@" in Path(entry).name else (entry, "", "*")
         folder = Path(config.data_dir).expanduser()

@@ -6,8 +6,10 @@ from pathlib import Path
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
+import jax
 import numpy as np
 import tensorflow as tf
+from jax.experimental import multihost_utils
 
 from hicarn_jax.devices import Arrays
 from hicarn_jax.methods.base import Method
@@ -20,6 +22,11 @@ tf.config.set_visible_devices([], "GPU")
 
 class TfData(Data):
     def __init__(self, method: Method, cache_dir: Path) -> None:
+        # One process builds the cache; the others then find it made.
+        if jax.process_index() == 0:
+            HicRecords(method, cache_dir).download_and_prepare()
+        if jax.process_count() > 1:
+            multihost_utils.sync_global_devices("dataset")
         builder = HicRecords(method, cache_dir)
         builder.download_and_prepare()
         self._method = method

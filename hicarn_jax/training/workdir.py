@@ -1,6 +1,5 @@
 """A run's folder: its best and last checkpoints, and its logs."""
 
-import dataclasses
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,10 +31,6 @@ class Workdir:
         self.best = best and read_description(best)
         for saved in filter(None, (self._last, best)):
             self._refuse_changes(read_description(saved))
-        try:
-            (path / "logs").mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot write in {path}: {error.strerror}.") from error
 
     def resumed(self, initial: TrainState) -> TrainState:
         return restore_item(self._last, "state", jax.device_get(initial)) if self._last else initial
@@ -46,7 +41,7 @@ class Workdir:
         params, scores = state.averaged["network"], description.validation
         # Best first: after a kill between the two, the resumed run reaches this step again.
         if scores and (not self.best or sign * scores[name] > sign * self.best.validation[name]):
-            self.best = dataclasses.replace(description)
+            self.best = description
             save_checkpoint(self.path / "best", description, params)
         save_checkpoint(self.path / "last", description, params, state)
 

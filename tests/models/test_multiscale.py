@@ -1,0 +1,67 @@
+import dataclasses
+
+import numpy as np
+import pytest
+
+from hicarn_jax import Enhancer, load_checkpoint
+from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.simulator import simulate_chromosome
+from hicarn_jax.methods.singletons import with_singletons
+from hicarn_jax.methods.strips import Strips
+from hicarn_jax.methods.thinning import split_reads
+from hicarn_jax.models.multiscale import Multiscale
+
+
+def simulated(length, depth, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = simulate_chromosome(length, rng, depth=depth)
+    rates = truth.rates.counts[:, :208]
+    return Band(rng.poisson(rates).astype(np.float32), 10_000), rates, truth.coverage
+
+
+@pytest.mark.slow
+def test_the_halo_makes_strips_agree_exactly():
+    network, params = Multiscale(), load_checkpoint("multiscale").params
+    strips, halo = Strips.of(simulated(500, 2)[0]), network.halo
+
+    def run(start, rows):
+        inputs = {name: array[None] for name, array in strips.cut(start, rows).items()}
+        return np.asarray(network.apply({"params": params}, **inputs))[0]
+
+    whole, part = run(0, 496)[200:216], run(200 - halo, 16 + 2 * halo)
+    np.testing.assert_allclose(part[halo:-halo], whole, rtol=1e-4)
+    assert not np.allclose(part[:16], run(0, 496)[200 - halo :][:16], rtol=1e-4)
+
+
+@pytest.mark.slow
+def test_bfloat16_gives_nearly_the_same_map():
+    checkpoint, band = load_checkpoint("multiscale"), simulated(300, 2)[0]
+    config = checkpoint.config
+    config.model.dtype = "bfloat16"
+    description = dataclasses.replace(checkpoint.description, config=config.to_dict())
+    coarse = Enhancer(dataclasses.replace(checkpoint, description=description))(band, 200).counts
+    exact = Enhancer(checkpoint)(band, 200).counts
+    assert 0 < np.linalg.norm(coarse - exact) / np.linalg.norm(exact) < 0.01
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_split_conserves_reads_and_its_exposure_predicts_the_target(seed):
+    band, rates, coverage = simulated(300, 200)
+    shallow, target, exposure = split_reads(
+        band, coverage, np.random.default_rng(seed), augment=True
+    )
+    np.testing.assert_array_equal(shallow.counts + target, band.counts)
+    scored = exposure > 0
+    assert not shallow.counts[~scored].any()
+    expected = (rates / (1 + exposure))[scored].sum()
+    assert abs(shallow.counts.sum() - expected) < 5 * np.sqrt(expected)
+
+
+def test_filtered_single_reads_are_restored_at_their_true_rate():
+    band, rng = simulated(800, 6)[0], np.random.default_rng(0)
+    assert with_singletons(band, rng) is band
+    restored = with_singletons(Band(band.counts * (band.counts > 1), 10_000), rng).counts
+    for diagonals in (np.s_[:, 10:60], np.s_[:, 60:]):
+        ones = [np.count_nonzero(counts[diagonals] == 1) for counts in (restored, band.counts)]
+        assert ones[0] == pytest.approx(ones[1], rel=0.08)
+    np.testing.assert_array_equal(restored * (restored > 1), band.counts * (band.counts > 1))
