@@ -32,7 +32,7 @@ CASES = {
 def make_inputs(folder: Path) -> None:
     human, piece = folder / "human.cool", folder / "tenth_of_chr1.cool"
     if not human.exists():
-        hicarn_jax.simulate(human, megabases=HUMAN_MB, contacts=1e8, rates=False, seed=1)
+        hicarn_jax.simulate(human, megabases=HUMAN_MB, contacts=1e8, rates=False)
     if not piece.exists():
         hicarn_jax.simulate(piece, megabases=[24.9], resolution=1000, depth=0.1, rates=False)
     genome = hicarn_jax.open_map(human).bins.sizes

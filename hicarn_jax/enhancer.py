@@ -20,6 +20,7 @@ _MEASURED_RESOLUTIONS = (1000, 100_000)
 _DEFAULT_MOST_DIAGONALS = 400  # at finer bins, 2 Mb would be mostly pixels of 0.001 reads
 # From a thousand reads on, a pixel's own count is as near its rate as any model's estimate.
 _FADE_TO_READS = (500, 1000)
+_WELL_READ = 10  # a diagonal's mean count
 
 
 class Enhancer:
@@ -76,12 +77,21 @@ class Enhancer:
             rates[first : last + 1] = self._enhance(core, width)
         if not np.isfinite(rates.max()):
             raise InputError(f"the model {self.checkpoint.name} gives values that are not finite.")
-        _fade_to_reads(rates, band.counts)
+        # The paper's models stay as published.
+        if self.checkpoint.config.method == DEFAULT_MODEL:
+            _lean_on_reads(rates[first : last + 1], core.counts, int(band.mask.sum()))
         return Band(rates, band.resolution)
 
 
-def _fade_to_reads(rates: np.ndarray, reads: np.ndarray) -> None:
-    """In place. A model's small errors of scale would outweigh the noise of large counts."""
+def _lean_on_reads(rates: np.ndarray, reads: np.ndarray, mappable: int) -> None:
+    """In place: where reads are many, the model's own errors could outweigh their noise."""
+    totals = rates.sum(axis=0)
+    for apart in np.flatnonzero(totals >= _WELL_READ * mappable):
+        # James and Stein's rule: whatever misfit counting noise cannot explain goes back in.
+        misfit = reads[:, apart] - rates[:, apart]
+        scatter = np.square(misfit, dtype=np.float64).sum()
+        if scatter > totals[apart]:
+            rates[:, apart] += misfit * (1 - totals[apart] / scatter)
     large = np.nonzero(rates > _FADE_TO_READS[0])
     share = np.interp(rates[large], _FADE_TO_READS, (0, 1))
     rates[large] = (1 - share) * rates[large] + share * reads[large]

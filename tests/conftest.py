@@ -1,7 +1,11 @@
+import logging
 import os
 from pathlib import Path
 
 import pytest
+
+import hicarn_jax
+from hicarn_jax.common.verbs import dispatch
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +14,24 @@ def data_dir():
     if not os.environ.get("HICARN_DATA"):
         pytest.skip("HICARN_DATA does not name the folder of real data")
     return Path(os.environ["HICARN_DATA"])
+
+
+@pytest.fixture(scope="session")
+def enhancer():
+    return hicarn_jax.Enhancer()
+
+
+@pytest.fixture
+def hicarn(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    # A command logs to this test's stderr, which is closed afterwards.
+    for name in ("handlers", "propagate"):
+        logger = logging.getLogger("hicarn_jax")
+        monkeypatch.setattr(logger, name, getattr(logger, name))
+
+    def run(*words):
+        status = dispatch("hicarn", "hicarn_jax.cli", [str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return run

@@ -1,8 +1,10 @@
 """Outputs that appear whole or not at all."""
 
 import contextlib
+import errno
 import glob
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -15,6 +17,7 @@ from hicarn_jax.common.errors import InputError
 PathLike = str | os.PathLike[str]
 
 _LOCK = "lock"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_writable(path: PathLike) -> None:
@@ -87,7 +90,15 @@ def _scratch_folder(target: Path) -> Iterator[Path]:
         with contextlib.suppress(OSError, NotImplementedError):
             held.enter_context(filelock.FileLock(Path(name, _LOCK)))
         Path(name, "files").mkdir()
-        yield Path(name, "files")
+        try:
+            yield Path(name, "files")
+        except (OSError, RuntimeError) as error:
+            # HDF5 gives the number only in its message.
+            found = re.search(r"errno\W+(\d+)", str(error), re.IGNORECASE)
+            if not found or int(found[1]) not in _NO_ROOM:
+                raise
+            reason = os.strerror(int(found[1]))
+            raise InputError(f"cannot write {target}: {reason}. Make room there.") from error
 
 
 def _remove_abandoned(locks: Iterable[Path]) -> None:

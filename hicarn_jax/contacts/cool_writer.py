@@ -1,6 +1,7 @@
 """Writes one resolution of a .cool or .mcool file."""
 
 import json
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ _CHUNK = 1 << 15
 
 def write_cool(path: Path, group: str, bins: Bins, chunks: Iterable[Pixels], dtype: type) -> None:
     """cooler lays out the file. Its own loop over pixels is several times slower than this."""
+    _try_for_room(path, len(bins))
     table = cooler.binnify(pd.Series(bins.sizes), bins.resolution)
     nothing = pd.DataFrame({name: np.zeros(0, int) for name in ("bin1_id", "bin2_id", "count")})
     cooler.create_cooler(f"{path}::{group}", table, nothing, assembly=bins.assembly, mode="a")
@@ -34,6 +36,7 @@ def write_cool(path: Path, group: str, bins: Bins, chunks: Iterable[Pixels], dty
             rows = np.arange(chunk.row[0], chunk.row[-1] + 2, dtype=chunk.row.dtype)
             row_starts[rows[1:]] += np.diff(np.searchsorted(chunk.row, rows))
             total += float(chunk.value.sum(dtype=np.float64))
+        _try_for_room(path, len(bins))
         for column in columns:
             column.close()
         root["indexes/bin1_offset"][:] = row_starts.cumsum()
@@ -51,6 +54,7 @@ def write_cool(path: Path, group: str, bins: Bins, chunks: Iterable[Pixels], dty
 def annotate_cool(
     path: Path, group: str, metadata: Mapping[str, Any], weights: Weights | None
 ) -> None:
+    _try_for_room(path, len(weights.values) if weights else 0)
     with h5py.File(path, "r+") as file:
         file[group].attrs["metadata"] = json.dumps(metadata)
         if group != "/":
@@ -62,6 +66,12 @@ def annotate_cool(
             column.attrs.update(
                 cis_only=weights.cis_only, ignore_diags=weights.ignore_diags, divisive_weights=False
             )
+
+
+def _try_for_room(path: Path, bins: int) -> None:
+    """HDF5 crashes if the disk fills while it empties its caches, so a plain write goes first."""
+    with tempfile.TemporaryFile(dir=path.parent) as trial:
+        trial.write(bytes(16 * (_CHUNK + bins)))
 
 
 class _Column:

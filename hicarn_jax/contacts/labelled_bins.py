@@ -21,6 +21,8 @@ def varying_bins(path: Path) -> InputError:
 def place_bins(table: pd.DataFrame, path: Path) -> tuple[Bins, np.ndarray]:
     """The genome and each row's place in it, from `chrom`, `start` and `end` (NaN if unknown)."""
     numbers, names = pd.factorize(table["chrom"])
+    if "" in names:
+        raise InputError(f"{path} has a bin with no chromosome.")
     starts, ends = table["start"].to_numpy(np.int64), table["end"].to_numpy(float)
     steps = np.abs(np.diff(starts))[np.diff(numbers) == 0]
     if not steps.any():

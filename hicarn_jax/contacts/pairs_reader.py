@@ -96,7 +96,11 @@ def _batches(path: Path, header: _Header) -> Iterator[pa.RecordBatch]:
                     block_size=BLOCK_BYTES,
                     use_threads=False,
                 ),
-                pyarrow.csv.ParseOptions(delimiter="\t", quote_char=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter="\t",
+                    quote_char=False,
+                    invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=kinds, include_columns=list(kinds), null_values=[]
                 ),

@@ -1,6 +1,7 @@
 """Pixels that arrive in any order, sorted on disk so that memory stays bounded."""
 
 import collections
+import logging
 import tempfile
 import threading
 import weakref
@@ -20,6 +21,8 @@ BLOCK_ROWS = 1024
 _RECORD = np.dtype([("row", "i8"), ("column", "i8"), ("value", "f8"), ("mirrored", "?")])
 _BIN_BITS = 32
 
+_log = logging.getLogger(__name__)
+
 
 def places(chrom: np.ndarray | int, bins: np.ndarray) -> np.ndarray:
     """A chromosome's index and a bin of it in one number, for when sizes are not yet known."""
@@ -34,7 +37,7 @@ class Spool:
     """A temporary file of pixels, grouped by blocks of rows of the upper triangle."""
 
     def __init__(self, source: Path) -> None:
-        self.source = source
+        self.source, self.missing = source, 0
         self.lengths: dict[int, int] = collections.defaultdict(int)  # bins seen, by chromosome
         self._runs: dict[int, dict[int, list[tuple[int, int]]]] = collections.defaultdict(dict)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -47,6 +50,7 @@ class Spool:
     def add(self, first: np.ndarray, second: np.ndarray, values: np.ndarray) -> None:
         """Takes `places` in either order. NaN, which balancing leaves in bad bins, is empty."""
         self._note_lengths(np.concatenate([first, second]))
+        self.missing += np.count_nonzero(np.isnan(values))
         keep = (values != 0) & ~np.isnan(values)
         first, second, values = first[keep], second[keep], values[keep]
         check_values(values, str(self.source), raw=False)
@@ -58,7 +62,14 @@ class Spool:
         for block, run in zip(*_runs_of(blocks[order], records[order]), strict=True):
             runs = self._runs[int(block) * BLOCK_ROWS >> _BIN_BITS].setdefault(int(block), [])
             runs.append((self._file.tell(), run.nbytes))
-            self._file.write(run.tobytes())
+            try:
+                self._file.write(run.tobytes())
+                self._file.flush()
+            except OSError as error:
+                raise InputError(
+                    f"cannot sort {self.source} in {tempfile.gettempdir()}: {error.strerror}. Set "
+                    "TMPDIR to a folder with more room."
+                ) from error
 
     def blocks(self, chrom: int) -> Iterator[np.ndarray]:
         """One chromosome's records, a block of rows at a time."""
@@ -101,6 +112,8 @@ class SpooledMap(ContactMap):
     ) -> None:
         if not spool:
             raise InputError(f"{spool.source} has no contacts.")
+        if spool.missing:
+            _log.warning(f"{spool.source}: taking {spool.missing:,} missing values to be empty.")
         check_bins(len(bins), bins.resolution)
         self.path, self.bins, self.metadata = spool.source, bins, dict(metadata or {})
         self._spool, self._weights, self._summed = spool, weights, summed

@@ -28,13 +28,16 @@ _log = logging.getLogger(__name__)
 def read_triplets(path: Path) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Two coordinates and a value for each row, in chunks."""
     for table in read_chunks(path, known=_VALUE_NAMES):
-        columns = table.positions
+        columns, value = table.positions, table.find(*_VALUE_NAMES)
+        # Under a header, more columns may follow, such as `cooler dump`'s balanced values.
+        if columns[2:3] == [value]:
+            columns = columns[:3]
         if len(columns) != 3 or not table.is_numeric(columns[0]):
             raise InputError(
                 f"{path} is not a contact map: its rows are not two bins and a value. It starts "
                 f"with {listing(table.cells.iloc[0].str.slice(0, 20))}."
             )
-        value = table.find(*_VALUE_NAMES) or columns[2]
+        value = value or columns[2]
         first, second = (_coordinates(table, column) for column in columns if column != value)
         yield first, second, table.numbers(value).to_numpy()
 
