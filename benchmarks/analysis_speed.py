@@ -1,6 +1,6 @@
 """Times the verbs that judge a map, and two of their scores against other packages.
 
-    python -m benchmarks.analysis_speed FOLDER [small] [genome] [evaluate] [check] [compare] [peers]
+    python -m benchmarks.analysis_speed FOLDER [small] [genome] [regions] [evaluate] [peers] ...
 
 FOLDER keeps the simulated maps between runs. `peers` needs $PEERS_PYTHON, the interpreter of
 an environment with hicrep and cooltools, which the product itself never imports.
@@ -44,6 +44,8 @@ _COMMANDS = {
         "tads genome.enhanced.cool out.bed --method=insulation",
         "loops genome.cool out.bedpe",
         "loops genome.enhanced.cool out.bedpe",
+    ],
+    "regions": [
         "plot genome.cool genome.enhanced.cool --region=chr1:40M-45M --call --out=out.png",
         "structure genome.enhanced.cool out.pdb --region=chr21 --split=2000000",
     ],
@@ -67,8 +69,8 @@ print(json.dumps([middle - start, time.perf_counter() - middle, list(scores)]))
 """
 
 
-def run(folder: Path, command: str) -> tuple[float, float]:
-    """Seconds and peak megabytes, start-up included. Missing inputs are made first."""
+def run(folder: Path, command: str) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak megabytes, start-up included. Missing inputs are made first."""
     for word in command.replace("=", " ").split():
         if _RECIPES.get(word, command) != command and not (folder / word).exists():
             run(folder, _RECIPES[word])
@@ -78,12 +80,18 @@ def run(folder: Path, command: str) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"hicarn {command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def commands(folder: Path, part: str) -> None:
     rows = [
-        dict(zip(("Command", "Seconds", "MB"), (f"`{one}`", *run(folder, one)), strict=True))
+        dict(
+            zip(
+                ("Command", "Seconds", "CPU seconds", "MB"),
+                (f"`{one}`", *run(folder, one)),
+                strict=True,
+            )
+        )
         for one in _COMMANDS[part]
     ]
     show(part, rows)

@@ -15,7 +15,8 @@ from hicarn_jax.contacts.band import Band
 def files(simulated, enhanced, tmp_path_factory):
     folder = tmp_path_factory.mktemp("refused")
     band = hicarn_jax.open_map(simulated.deep).band("chr1", 200)
-    write_bands(folder / "empty.cool", {"chr1": Band(np.zeros_like(band.counts), 10_000)})
+    last_bins = band.counts * (np.arange(len(band)) >= len(band) - 5)[:, None]
+    write_bands(folder / "nearly_empty.cool", {"chr1": Band(last_bins, 10_000)})
     write_bands(folder / "other.cool", {"chr1": band.crop(0, 300)})
     write_bands(folder / "fly.cool", {"2L": band})
     (folder / "fly.bed").write_text("2L\t5\t9\n")
@@ -34,7 +35,7 @@ def files(simulated, enhanced, tmp_path_factory):
         ("tads {deep} x.bed --window=9000000", "limit"),
         ("tads {deep} x.bed --chroms=chr9", "no chromosome 'chr9'"),
         ("tads {deep} nowhere/x.bed", "cannot write"),
-        ("tads {empty} x.bed", "nothing to analyse"),
+        ("tads {nearly_empty} x.bed", "nothing to analyse"),
         ("loops {deep} x.bedpe --fdr=5", "--fdr"),
         ("loops {deep} x.bedpe --ctcf={fly_bed}", "no peak on a chromosome"),
         ("loops {enhanced} x.bedpe --input_depth=99", "records its input"),
@@ -51,13 +52,13 @@ def files(simulated, enhanced, tmp_path_factory):
         ("compare {deep} {rates} --out=x", "not raw counts"),
         ("structure {deep} x.pdb", "--region is required"),
         ("structure {deep} x.pdb --region=chr1:1-2", "longer region"),
-        ("structure {empty} x.pdb --region=chr1:0-1M", "too few contacts"),
+        ("structure {nearly_empty} x.pdb --region=chr1:0-1M", "too few contacts"),
         ("structure {deep} x.pdb --region=chr1:0-1M --against={protein_pdb}", "not written by"),
         ("plot {deep} --region=chr1:20M-21M --out=x.png", "is empty"),
         ("plot {deep} --region=chr1:start --out=x.png", "cannot read the region"),
         ("plot {deep} --region=chr1 --out=x.doc", "must end in"),
         ("plot {deep} --region=chr1 --out=x.png --loops={long_bed}", "BEDPE"),
-        ("plot {empty} --region=chr1 --out=x.png", "no contacts"),
+        ("plot {nearly_empty} --region=chr1:0-1M --out=x.png", "no contacts"),
     ],
 )
 def test_refused(hicarn, files, command, words):
