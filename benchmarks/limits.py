@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import hicarn_jax
 from benchmarks.measure import hicarn
 from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.contact_map import only_chroms
 from hicarn_jax.contacts.simulate import HUMAN_MB
 from hicarn_jax.contacts.write import create_map
 
@@ -26,6 +28,8 @@ CASES = {
     "balance": ("human.cool", "out.cool", "--balance"),
     "mcool": ("human.cool", "out.mcool"),
     "hic": ("human.cool", "out.hic"),
+    "dump": ("chr1_10kb.RAWobserved", "out.cool"),
+    "pairs": ("chr1.pairs", "out.cool"),
 }
 
 
@@ -39,6 +43,19 @@ def make_inputs(folder: Path) -> None:
     copies = {f"{chrom}_{copy}": size for copy in range(10) for chrom, size in genome.items()}
     ten_times(human, folder / "ten_humans.cool", copies)
     ten_times(piece, folder / "chr1.cool", {"chr1": 249_000_000})
+    if not (folder / "chr1.pairs").exists():
+        as_text(human, folder / "chr1_10kb.RAWobserved", folder / "chr1.pairs")
+
+
+def as_text(source: Path, dump: Path, pairs: Path) -> None:
+    """Chromosome 1: a row for each pixel, and a row for each read, in random order."""
+    contacts = only_chroms(hicarn_jax.open_map(source), "chr1")
+    row, column, count = Pixels.merged(contacts.pixels("chr1"))
+    pixels = pd.DataFrame({"a": row * 10_000, "b": column * 10_000, "count": count * 1.0})
+    pixels.to_csv(dump, sep="\t", header=False, index=False)
+    reads = pixels.loc[pixels.index.repeat(count), ["a", "b"]].sample(frac=1, random_state=0) + 1
+    columns = reads.assign(read=".", chrom="chr1")[["read", "chrom", "a", "chrom", "b"]]
+    columns.to_csv(pairs, sep="\t", header=False, index=False)
 
 
 def ten_times(source: Path, target: Path, sizes: dict[str, int]) -> None:

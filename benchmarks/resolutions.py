@@ -41,7 +41,7 @@ def cell(path: Path, kilobases: int, enhancer: Enhancer) -> str:
 def main(data: Path, scratch: Path) -> None:
     enhancer = Enhancer()
     print("| Map |", " | ".join(f"{size} kb" for size in KILOBASES), "|")
-    for depth in (1, 30, 1000):
+    for depth in (1, 10, 100):
         cells = []
         for size in KILOBASES:
             # 1,500 bins of one library, whose depth at 10 kb is `depth`.

@@ -57,7 +57,7 @@ class Enhancer:
         )
 
     def can_enhance(self, band: Band) -> bool:
-        return np.count_nonzero(band.mask) >= MIN_BINS
+        return int(band.mask.sum()) >= MIN_BINS
 
     def __call__(self, band: Band, width: int) -> Band:
         """The first `width` diagonals, enhanced. `band` should have `context_width(width)`.

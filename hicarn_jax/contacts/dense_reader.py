@@ -43,9 +43,11 @@ def open_dense(hints: Hints, delimiter: str, width: int) -> ContactMap:
     length = len(starts)
     labels = width - length
     if not (0 <= labels <= _MOST_LABELS and _are_labels([row[:labels] for row in starts])):
+        count = f"{length:,}" if length <= width else f"over {width:,}"
         raise InputError(
-            f"{path} is not a contact map, or is cut short: it has {length:,} rows of {width:,} "
-            "cells, which is not a square matrix, nor triplets, nor 4DN's .pairs."
+            f"{path} is cut short or is not a contact map: {count} rows of {width:,} cells are "
+            "not a square matrix, triplets or 4DN's .pairs. Convert other lists with `cooler "
+            "load` or `cooler cload pairs`."
         )
     names = [" ".join(row[:labels]) for row in starts] if labels else header[-length:]
     bins, located, metadata = _locate(names, hints, length)
@@ -85,13 +87,14 @@ def _rows(path: Path, delimiter: str, width: int) -> Iterator[tuple[int, list[st
 
 def _survey(path: Path, delimiter: str, width: int) -> tuple[list[str], int, list[list[str]]]:
     """The header, the line of the first row, and each row's first cells."""
-    rows, header = _rows(path, delimiter, width), []
+    rows = _rows(path, delimiter, width)
+    header: list[str] = []
     for line, cells in rows:
         # Under a header, this is a bin whose values are all missing.
         if not (header or any(cells[1:])):
             continue
         if len(cells) == width and not _is_header(cells):
-            starts = [cells, *(later[:_MOST_LABELS] for _, later in rows)]
+            starts = [cells, *(later[:_MOST_LABELS] for _, later in itertools.islice(rows, width))]
             return header, line, starts
         if len(cells) >= width - _MOST_LABELS:
             header = cells

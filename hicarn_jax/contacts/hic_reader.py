@@ -48,7 +48,7 @@ class HicMap(ContactMap):
         with _reading(self.path):
             available = self._file.avail_normalizations()
             for name in (name for name in _NORMS if name in available):
-                divisors = self._file.weights(name, divisive=True)
+                divisors = np.asarray(self._file.weights(name, divisive=True))
                 good = np.isfinite(divisors) & (divisors > 0)
                 if good.any():
                     values = 1 / np.where(good, divisors, np.nan)

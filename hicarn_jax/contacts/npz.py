@@ -48,7 +48,7 @@ def _read(archive: np.lib.npyio.NpzFile, hints: Hints) -> ContactMap:
         )
     about = json.loads(archive["about"].item()) if "about" in archive.files else {}
     # Row by row: a chromosome's square takes gigabytes.
-    with archive.zip.open(f"{name}.npy") as file:
+    with zipfile.ZipFile(path) as members, members.open(f"{name}.npy") as file:
         first_version = npy.read_magic(file) == (1, 0)
         header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
         shape, _, dtype = header(file)

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import logging
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from isal.isal_zlib import error as isal_error
 from xopen import xopen
 
 from hicarn_jax.common.errors import InputError, damaged
@@ -110,7 +108,7 @@ def _batches(path: Path, header: _Header) -> Iterator[pa.RecordBatch]:
             f"{path} is cut short, or its rows are not a read, a chromosome, a position, a "
             f"chromosome and a position between tabs ({' '.join(str(error).split())[:160]})."
         ) from error
-    except (OSError, EOFError, zlib.error, isal_error) as error:
+    except Exception as error:  # Each compression library has exceptions of its own.
         raise damaged(path, error) from error
 
 

@@ -21,6 +21,7 @@ HUMAN_MB = (249, 242, 198, 190, 182, 171, 159, 145, 138, 134, 135, 133, 114, 107
 
 _TRANS_SHARE = 0.2
 _CHUNK_ROWS = 2000
+_MOST_FAR_READS = 1e8  # in a chunk of rows
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,6 +60,12 @@ def simulate(
     check_band(longest, REACH // resolution, "Pass fewer --megabases or a coarser --resolution.")
     if contacts is not None:
         depth = contacts * (1 - _TRANS_SHARE * (len(sizes) > 1)) / _cis_contacts(bins)
+    far = decay_at(np.arange(REACH // resolution, longest), resolution).sum()
+    if depth * far * min(longest, _CHUNK_ROWS) > _MOST_FAR_READS:
+        raise InputError(
+            f"a depth of {depth:.3g} is over the limit for these bins, as distant reads are drawn "
+            "one by one. Pass a smaller --depth or --contacts."
+        )
     path = Path(target)
     files = Simulation(
         path,

@@ -92,7 +92,7 @@ def _coverage(
 def _nested_domains(length: int, resolution: int, rng: np.random.Generator) -> np.ndarray:
     domains, parents = [], [(0, length)]
     for level, typical in enumerate(_DOMAIN_SIZES):
-        children = []
+        children: list[tuple[int, int]] = []
         for start, stop in parents:
             edges = [start]
             while edges[-1] < stop:

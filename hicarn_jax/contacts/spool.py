@@ -50,7 +50,7 @@ class Spool:
     def add(self, first: np.ndarray, second: np.ndarray, values: np.ndarray) -> None:
         """Takes `places` in either order. NaN, which balancing leaves in bad bins, is empty."""
         self._note_lengths(np.concatenate([first, second]))
-        self.missing += np.count_nonzero(np.isnan(values))
+        self.missing += int(np.isnan(values).sum())
         keep = (values != 0) & ~np.isnan(values)
         first, second, values = first[keep], second[keep], values[keep]
         check_values(values, str(self.source), raw=False)

@@ -65,7 +65,12 @@ def test_the_seed_and_the_number_of_contacts(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"depth": 0}, "positive"), ({"megabases": [1e5]}, "limit"), ({"resolution": 10}, "limit")],
+    [
+        ({"depth": 0}, "positive"),
+        ({"depth": 1e9}, "limit"),
+        ({"megabases": [1e5]}, "limit"),
+        ({"resolution": 10}, "limit"),
+    ],
 )
 def test_refusals(tmp_path, options, message):
     with pytest.raises(InputError, match=message):

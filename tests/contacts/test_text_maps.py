@@ -123,6 +123,7 @@ def test_chunk_sizes_change_nothing(file, form, monkeypatch):
         (("0 " * 50_010 + "\n") * 2, SIZED, "over the limit of 50,000"),
         (gzip.compress(DUMP.encode())[:-30], NAMED, "cut short"),
         ("", {}, "is empty"),
+        ("r\tchr1\t5\t+\tchr1\t90\t-\t300\n" * 20, {}, "cooler cload pairs"),
         ("chr1\t0\t500\nchr1\t700\t900\n", SIZED, "not a contact map"),
         ("<html>\n<body>Not found</body>\n</html>\n", SIZED, "not a contact map"),
         (b"\x89PNG\r\n\x1a\n\0\0", SIZED, "not a contact map"),
