@@ -1,0 +1,26 @@
+"""Every format version that was ever written must open, and mean what it meant."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import predtad
+
+SAVED = Path(__file__).parent / "saved_models"
+
+
+def made_up_sample():
+    """From arithmetic alone, so that no random generator's stream matters."""
+    number = np.arange(300)
+    start = number**2 * 7919 % 19_000_000
+    peaks = pd.DataFrame({"chrom": "chr1", "start": start, "end": start + 300})
+    tracks = {"CTCF": peaks.assign(signal=number % 17 + 1.0), "H3K4me3": peaks[::3]}
+    return predtad.load_sample(predtad.load_genome({"chr1": 20_000_000}), tracks)
+
+
+def test_format_1_predicts_what_it_did_when_it_was_written():
+    found = predtad.predict(made_up_sample(), predtad.load_model(SAVED / "1")).probability
+    expected = json.loads((SAVED / "1" / "expected.json").read_text())
+    np.testing.assert_allclose(found[::40], expected, atol=1e-4)
