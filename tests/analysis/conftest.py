@@ -1,15 +1,8 @@
-import logging
 import types
 
 import pytest
 
 import hicarn_jax
-from hicarn_jax.common.verbs import dispatch
-
-
-@pytest.fixture(scope="session")
-def enhancer():
-    return hicarn_jax.Enhancer()
 
 
 @pytest.fixture(scope="session")
@@ -26,19 +19,3 @@ def enhanced(simulated, enhancer):
     path = simulated.deep.with_name("enhanced.cool")
     hicarn_jax.enhance(simulated.shallow, path, model=enhancer, progress=False)
     return path
-
-
-@pytest.fixture
-def hicarn(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder, and gives its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    # A command logs to this test's stderr, which is closed afterwards.
-    for name in ("handlers", "propagate"):
-        logger = logging.getLogger("hicarn_jax")
-        monkeypatch.setattr(logger, name, getattr(logger, name))
-
-    def run(*words):
-        status = dispatch("hicarn", "hicarn_jax.cli", [str(word) for word in words])
-        return status, *capsys.readouterr()
-
-    return run
