@@ -80,7 +80,7 @@ def check(
     """
     if not 0.05 <= holdout <= 0.5:
         raise InputError(f"--holdout is a share from 0.05 to 0.5, not {holdout:g}.")
-    contacts = open_map(source, resolution)
+    contacts = open_map(source, resolution, chroms)
     contacts.refuse_enhanced()
     size = contacts.bins.resolution
     width = in_bins("max_distance", max_distance, size, FIRST_DIAGONAL + 1)

@@ -111,7 +111,8 @@ def compare(
     check_fdr(fdr)
     if splits is not None and splits < 1:
         raise InputError(f"--splits is 1 or more, not {splits}.")
-    names, maps = labels_of([first, second], labels), open_alike([first, second], resolution)
+    names = labels_of([first, second], labels)
+    maps = open_alike([first, second], resolution, chroms)
     unequal_depths(maps)
     for one in maps:
         one.refuse_enhanced()
@@ -123,6 +124,7 @@ def compare(
     splits = splits or int(np.clip(math.ceil(_NULL_BINS / length), *_SPLITS))
     with optional_folder(out, [one.path for one in maps]) as folder:
         enhancer = as_enhancer(model)
+        enhancer.check_resolution(size)
         run = _Run(
             enhancer,
             bins,

@@ -78,7 +78,7 @@ def evaluate(
         sources, names = [input, *sources], ["input", *names]
     if len({TRUTH, SMOOTHER if smoother else TRUTH, *names}) < 1 + smoother + len(names):
         raise InputError(f"the labels truth, input and smoother are taken; not {listing(names)}.")
-    opened = open_alike([truth, *sources], resolution)
+    opened = open_alike([truth, *sources], resolution, chroms)
     size, shape = opened[0].bins.resolution, Shape.at(opened[0].bins.resolution)
     width = in_bins("max_distance", max_distance, size, _FEWEST_BINS // 2)
     radius = round(SCC_SMOOTHING / size) if scc_radius is None else scc_radius

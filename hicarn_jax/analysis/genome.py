@@ -14,7 +14,7 @@ from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.contact_map import ContactMap, Weights
+from hicarn_jax.contacts.contact_map import ContactMap, Weights, lengthened
 from hicarn_jax.contacts.read import open_map
 
 MAX_DISTANCE = 2_000_000
@@ -36,14 +36,17 @@ def listed(paths: Paths | None) -> list[PathLike]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
-def open_alike(sources: Sequence[PathLike], resolution: int | None) -> list[ContactMap]:
+def open_alike(
+    sources: Sequence[PathLike], resolution: int | None, chroms: Chroms = None
+) -> list[ContactMap]:
     """Several maps at one resolution: by default the coarsest of those they open at alone."""
-    maps = [open_map(source, resolution) for source in sources]
+    maps = [open_map(source, resolution, chroms) for source in sources]
     coarsest = max(one.bins.resolution for one in maps)
-    return [
-        one if one.bins.resolution == coarsest else open_map(source, coarsest)
+    maps = [
+        one if one.bins.resolution == coarsest else open_map(source, coarsest, chroms)
         for source, one in zip(sources, maps, strict=True)
     ]
+    return [lengthened(one, maps) for one in maps]
 
 
 def labels_of(sources: Sequence[PathLike], labels: Sequence[str] | None = None) -> list[str]:

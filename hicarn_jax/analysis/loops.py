@@ -62,7 +62,7 @@ def call_loops(
     check_fdr(fdr)
     if input_depth is not None and not 0 < input_depth < np.inf:
         raise InputError(f"--input_depth is a positive number, not {input_depth:g}.")
-    contacts = open_map(source, resolution)
+    contacts = open_map(source, resolution, chroms)
     if input_depth and contacts.enhancement:
         raise InputError(f"{contacts.path} records its input's depth. Leave out --input_depth.")
     bins, shape = contacts.bins, Shape.at(contacts.bins.resolution)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -57,6 +57,11 @@ class Region:
     def bins(self, resolution: int) -> range:
         """Those of its chromosome that it touches."""
         return range(self.start // resolution, -(-self.end // resolution))
+
+
+def chroms_of(regions: Iterable[str]) -> list[str]:
+    """What names the chromosome of a map that does not name its own."""
+    return list({text.strip().partition(":")[0] for text in regions})
 
 
 def read_region(

@@ -22,7 +22,7 @@ from hicarn_jax.analysis.genome import (
 )
 from hicarn_jax.analysis.outputs import optional_files
 from hicarn_jax.analysis.pdb import Structure, read_pdb, write_pdb
-from hicarn_jax.analysis.region import Region, read_region
+from hicarn_jax.analysis.region import Region, chroms_of, read_region
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
@@ -65,12 +65,12 @@ def build_structures(
     if alpha is not None and not 0 < alpha <= 4:
         raise InputError(f"--alpha is above 0 and at most 4, not {alpha:g}.")
     stored = read_pdb(against) if against and Path(against).suffix.lower() == ".pdb" else None
-    maps = open_alike([source] if stored or not against else [source, against], resolution)
+    regions = [region] if isinstance(region, str) else list(region)
+    sources = [source] if stored or not against else [source, against]
+    maps = open_alike(sources, resolution, chroms_of(regions))
     unequal_depths(maps)
     size = maps[0].bins.resolution
-    wholes = [
-        Region.parse(one, maps[0]) for one in ([region] if isinstance(region, str) else region)
-    ]
+    wholes = [Region.parse(one, maps[0]) for one in regions]
     if not wholes:
         raise InputError("name a region, as in chr4:40M-45M.")
     shared_chroms(maps, [whole.chrom for whole in wholes])

@@ -54,7 +54,7 @@ def call_tads(
         raise InputError(f"the method is topdom or insulation, not {method!r}.")
     if not min_strength >= 0:
         raise InputError(f"--min_strength is zero or more, not {min_strength}.")
-    contacts = open_map(source, resolution)
+    contacts = open_map(source, resolution, chroms)
     bins, size = contacts.bins, contacts.bins.resolution
     span = default_window(method, size) if window is None else in_bins("window", window, size, 2)
     if span > _WIDEST_WINDOW[method]:

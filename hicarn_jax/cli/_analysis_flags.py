@@ -7,7 +7,12 @@ from hicarn_jax.common.errors import InputError
 
 
 def define_chroms(flag_values: flags.FlagValues) -> None:
-    flags.DEFINE_list("chroms", None, "Only these, as in chr1,chr2.", flag_values=flag_values)
+    flags.DEFINE_list(
+        "chroms",
+        None,
+        "Only these, as in chr1,chr2; or the name of a text map's one chromosome.",
+        flag_values=flag_values,
+    )
 
 
 def define_scope(flag_values: flags.FlagValues) -> None:

@@ -16,7 +16,7 @@ from hicarn_jax.analysis.genome import (
     unequal_depths,
 )
 from hicarn_jax.analysis.outputs import optional_files
-from hicarn_jax.analysis.region import Region, read_region
+from hicarn_jax.analysis.region import Region, chroms_of, read_region
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.band import Band
@@ -52,7 +52,8 @@ def plot(
         raise InputError(f"name 1 to {MOST_MAPS} maps to draw, not {len(sources)}.")
     if not 30 <= dpi <= 1200:
         raise InputError(f"--dpi is from 30 to 1200, not {dpi}.")
-    names, opened = labels_of(sources, labels), open_alike(sources, resolution)
+    names = labels_of(sources, labels)
+    opened = open_alike(sources, resolution, chroms_of([region]))
     place, size = Region.parse(region, opened[0]), opened[0].bins.resolution
     if len(place.bins(size)) < 2:
         raise InputError(

@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+from tqdm import tqdm
 
 import hicarn_jax
 from hicarn_jax.checkpoint import PRETRAINED
@@ -89,6 +90,14 @@ def test_bad_input_gets_one_line_and_changes_nothing(hicarn, small, tmp_path, wo
     (line,) = (line for line in errors.splitlines() if line.strip() and "Enhancing" not in line)
     assert (status, message in line) == (1, True), line
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_progress_is_shown(hicarn, monkeypatch):
+    def at_once(**options):
+        return tqdm(**options | {"delay": 0, "mininterval": 0})
+
+    monkeypatch.setattr("hicarn_jax.enhance_file.tqdm", at_once)
+    assert "Enhancing: 100%" in hicarn("enhance", "in.cool", "out.cool")[2]
 
 
 def test_text_maps_work_in_the_other_verbs(hicarn, small, tmp_path):
