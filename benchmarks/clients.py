@@ -45,6 +45,7 @@ def calls(path: Path) -> dict[str, np.ndarray]:
     return {
         "dots": pd.read_csv(dots, sep="\t")[["start1", "start2"]].to_numpy(),
         "boundaries": scores[scores.is_boundary_200000][["start"]].to_numpy(),
+        "boundaries over 0.2": scores[scores.boundary_strength_200000 > 0.2][["start"]].to_numpy(),
     }
 
 

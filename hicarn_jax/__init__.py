@@ -4,8 +4,7 @@
 >>> hicarn_jax.enhance("shallow.mcool", "enhanced.mcool")  # doctest: +SKIP
 """
 
-import importlib
-from typing import Any
+from hicarn_jax.common.lazy import lazy_names
 
 __version__ = "0.1.0"
 
@@ -25,14 +24,4 @@ _HOMES = {
     "train_and_evaluate": "training.loop",
 }
 
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_names(__name__, _HOMES)

@@ -3,8 +3,7 @@
 Wherever a function takes a file, it also takes a data frame with the same columns.
 """
 
-import importlib
-from typing import Any
+from hicarn_jax.common.lazy import lazy_names
 
 # Loaded on first use, so that the command's help is instant.
 _PUBLIC = {
@@ -27,14 +26,4 @@ _PUBLIC = {
     "genes.survival": ["analyse_survival"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_MODULE_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"predtad has no {name!r}")
-    return getattr(importlib.import_module(f"predtad.{_MODULE_OF[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_names(__name__, _MODULE_OF)

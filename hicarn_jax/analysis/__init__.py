@@ -4,8 +4,9 @@
 >>> print(analysis.check("sample.mcool").verdict)  # doctest: +SKIP
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hicarn_jax.common.lazy import lazy_names
 
 if TYPE_CHECKING:
     from hicarn_jax.analysis.checking import check as check
@@ -19,20 +20,14 @@ if TYPE_CHECKING:
 
 # Imported on first use: calling domains should not wait for JAX or matplotlib.
 _HOMES = {
-    "build_structures": "analysis.structures",
-    "call_loops": "analysis.loops",
-    "call_tads": "analysis.tads",
-    "check": "analysis.checking",
-    "compare": "analysis.comparison",
-    "compare_structures": "analysis.structures",
-    "evaluate": "analysis.evaluation",
-    "plot": "report.plotting",
+    "build_structures": "structures",
+    "call_loops": "loops",
+    "call_tads": "tads",
+    "check": "checking",
+    "compare": "comparison",
+    "compare_structures": "structures",
+    "evaluate": "evaluation",
+    "plot": ".report.plotting",
 }
 
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"hicarn_jax.{_HOMES[name]}"), name)
+__getattr__, __dir__, __all__ = lazy_names(__name__, _HOMES)

@@ -87,7 +87,7 @@ class _Run:
                 metrics = self._train_until(stop, batches, terminated)
                 validation = self._validate() if self._step == stop else {}
                 self._save(metrics, validation)
-                if self._step < stop:
+                if _any_process(terminated.is_set()):
                     _log.warning(f"Saved at step {self._step}. The same command resumes the run.")
                     raise SystemExit(128 + signal.SIGTERM)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import fnmatch
 import glob
+import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -51,9 +52,10 @@ def split_pieces(config: ConfigDict) -> dict[str, list[Piece]]:
 def split_records(method: Method, pieces: Sequence[Piece], split: str) -> Iterator[Arrays]:
     """The same pieces and seed always give the same records."""
     config, count = method.config, 0
-    maps = {
-        path: open_map(path, config.data.resolution) for path in {p.path for p in pieces if p.chrom}
-    }
+    chroms: dict[Path, list[str]] = {}
+    for piece in (piece for piece in pieces if piece.chrom):
+        chroms.setdefault(piece.path, []).append(piece.chrom)
+    maps = {path: open_map(path, config.data.resolution, names) for path, names in chroms.items()}
     weights = {path: contacts.weights() for path, contacts in maps.items()}
 
     def records_of(piece: Piece) -> Iterator[Arrays]:
@@ -109,10 +111,11 @@ def _expand(entries: Sequence[str], config: ConfigDict) -> list[Piece]:
 
 
 def _pieces_of(path: Path, patterns: Sequence[str], resolution: int) -> Iterator[Piece]:
-    if path.suffix.lower() == ".npz":
+    if _holds_tiles(path):
         yield Piece(path)
         return
-    contacts = open_map(path, resolution)
+    # A file that does not name its chromosome takes the name after the `@`.
+    contacts = open_map(path, resolution, [name for name in patterns if not glob.has_magic(name)])
     contacts.refuse_enhanced()
     names = contacts.bins.sizes
     for pattern in patterns:
@@ -120,3 +123,11 @@ def _pieces_of(path: Path, patterns: Sequence[str], resolution: int) -> Iterator
         if not matches:
             raise InputError(f"{path} has no chromosome {pattern!r}. It has {listing(names)}.")
         yield from (Piece(path, name) for name in matches)
+
+
+def _holds_tiles(path: Path) -> bool:
+    """The authors save both tiles and whole chromosomes as .npz."""
+    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "target.npy" in archive.namelist()

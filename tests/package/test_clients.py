@@ -48,7 +48,7 @@ def test_cooltools_finds_the_simulated_boundaries_and_decay(client, raw, enhance
     insulation = table(client("cooltools", "insulation", enhanced, 200_000)).query(
         "chrom == 'chr1'"
     )
-    found = insulation.start[insulation.is_boundary_200000].to_numpy()
+    found = insulation.start[insulation.boundary_strength_200000 > 0.2].to_numpy()
     true = (
         pd.read_csv(raw.with_suffix(".domains.bed"), sep="\t", header=None)
         .set_index(0)
@@ -66,14 +66,8 @@ def test_cooltools_finds_the_simulated_boundaries_and_decay(client, raw, enhance
 
 
 def test_cooler_balances_to_the_same_weights(client, enhanced):
-    theirs = np.array(
-        [
-            float(x or "nan")
-            for x in client("cooler", "balance", "--stdout", "--name=w", enhanced)
-            .replace('""', "")
-            .splitlines()
-        ]
-    )
+    lines = client("cooler", "balance", "--stdout", "--name=w", enhanced).splitlines()
+    theirs = pd.to_numeric(lines, errors="coerce")
     ratio = hicarn_jax.open_map(enhanced).weights().values / theirs
     assert np.isfinite(ratio).mean() > 0.9
     assert np.nanmedian(np.abs(ratio - 1)) < 0.005

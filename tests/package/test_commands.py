@@ -1,5 +1,6 @@
 """What every verb shares: help, flags, configs and errors."""
 
+import re
 import subprocess
 import sys
 
@@ -27,7 +28,8 @@ def test_help_loads_no_heavy_library_and_gives_each_verb_an_example():
     assert done.returncode == 0, done.stderr
     pages = done.stdout.split("usage: ")[1:]
     assert len(pages) > 15
-    assert [page for page in pages if "Example" not in page or "--logtostderr" in page] == []
+    assert [page for page in pages if not re.search(r"\n *(hicarn|predtad) \w", page)] == []
+    assert "--logtostderr" not in done.stdout
 
 
 @pytest.mark.parametrize(

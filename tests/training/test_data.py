@@ -58,6 +58,20 @@ def test_the_dataset_is_cached_until_its_files_or_settings_change(tiny_config, m
     assert len(datasets_after()) == 3
 
 
+def test_text_maps_and_the_authors_tiles_give_records(tiny_config, maps, tmp_path):
+    def tiles(entry):
+        config = tiny_config("hicarn1", data__train=(entry,))
+        records = split_records(build_method(config), split_pieces(config)["train"], "train")
+        return np.stack([record["high"] for record in records])
+
+    expected = tiles("sim.cool@chr2")
+    matrix = hicarn_jax.open_map(maps / "sim.cool").band("chr2", 300).square()
+    np.savetxt(tmp_path / "dense.txt", matrix, fmt="%d")
+    np.savez(tmp_path / "tiles.npz", data=expected[:, None], target=expected[:, None])
+    np.testing.assert_array_equal(tiles(f"{tmp_path}/dense.txt@chr2"), expected)
+    np.testing.assert_array_equal(tiles(f"{tmp_path}/tiles.npz"), expected)
+
+
 def test_validation_pieces_never_train(tiny_config):
     pieces = split_pieces(tiny_config("multiscale", data__validation=("sim.cool@3+2",)))
     assert [piece.chrom for piece in pieces["train"]] == ["chr1"]
