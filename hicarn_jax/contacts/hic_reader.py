@@ -3,6 +3,7 @@
 import contextlib
 import json
 import struct
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def hic_resolutions(path: Path) -> list[int]:
 class HicMap(ContactMap):
     def __init__(self, path: Path, resolution: int) -> None:
         self.path = path
+        # hictkpy frees the GIL while it reads, yet all its readers of a file share one position.
+        self._lock = threading.Lock()
         with _reading(path):
             self._file = hictkpy.File(path, resolution)
             attributes = hictkpy.MultiResFile(path).attributes()
@@ -45,7 +48,7 @@ class HicMap(ContactMap):
         self.metadata = json.loads(text) if text.startswith("{") else {}
 
     def weights(self) -> Weights | None:
-        with _reading(self.path):
+        with self._lock, _reading(self.path):
             available = self._file.avail_normalizations()
             for name in (name for name in _NORMS if name in available):
                 divisors = np.asarray(self._file.weights(name, divisive=True))
@@ -69,7 +72,7 @@ class HicMap(ContactMap):
         return f"{chrom}\t{start}\t{min(end or size, size)}"
 
     def _fetch(self, rows: str, columns: str) -> Pixels:
-        with _reading(self.path):
+        with self._lock, _reading(self.path):
             table = self._file.fetch(
                 rows, columns, count_type="float32", query_type="BED"
             ).to_arrow()
