@@ -23,9 +23,9 @@ tf.config.set_visible_devices([], "GPU")
 class TfData(Data):
     def __init__(self, method: Method, cache_dir: Path) -> None:
         # One process builds the cache; the others then find it made.
-        if jax.process_index() == 0:
-            HicRecords(method, cache_dir).download_and_prepare()
         if jax.process_count() > 1:
+            if jax.process_index() == 0:
+                HicRecords(method, cache_dir).download_and_prepare()
             multihost_utils.sync_global_devices("dataset")
         builder = HicRecords(method, cache_dir)
         builder.download_and_prepare()

@@ -28,7 +28,7 @@ class Workdir:
         self.path, self._score = path, score
         self.settings = stored_settings(config)
         self._last, best = newest_step(path / "last"), newest_step(path / "best")
-        self.best = best and read_description(best)
+        self.best = read_description(best) if best else None
         for saved in filter(None, (self._last, best)):
             self._refuse_changes(read_description(saved))
 
