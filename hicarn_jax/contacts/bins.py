@@ -3,9 +3,12 @@
 import dataclasses
 import functools
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
+from hicarn_jax.common.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,6 +51,13 @@ class Bins:
             for chrom, span in self.spans.items()
         ]
         return coarse, np.concatenate(parents)
+
+
+def varying_bins(path: Path) -> InputError:
+    return InputError(
+        f"{path} has bins of varying size, such as restriction fragments. Rebin the pairs at one "
+        "size with `cooler cload`, or give the .pairs file itself."
+    )
 
 
 class Pixels(NamedTuple):

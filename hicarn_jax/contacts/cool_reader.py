@@ -1,15 +1,18 @@
-"""Reads .cool and .mcool files."""
+"""Reads .cool and .mcool files, with h5py alone: importing cooler also loads pandas and SciPy."""
 
+import contextlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
-import cooler
+import h5py
 import numpy as np
+from isal import isal_zlib
 
-from hicarn_jax.common.errors import InputError, damaged
-from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.common.errors import InputError, damaged, listing
+from hicarn_jax.contacts.bins import Bins, Pixels, varying_bins
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
-from hicarn_jax.contacts.labelled_bins import varying_bins
+from hicarn_jax.contacts.hdf5_columns import read_column
 from hicarn_jax.contacts.limits import check_bins
 
 CHUNK_PIXELS = 1 << 19
@@ -20,7 +23,8 @@ _WEIGHT_COLUMNS = ("weight", "SCALE", "KR", "ICE", "VC_SQRT", "VC")
 
 def cool_groups(path: Path, group: str = "") -> dict[int, str]:
     """The HDF5 group of each resolution in a file, or of `group` alone."""
-    found = cooler.fileops.list_coolers(str(path))
+    with _opened(path, "/") as root:
+        found = dict(_bin_sizes(root))
     if not found:
         raise InputError(
             f"{path} is an HDF5 file with no cooler in it. If it is HiCExplorer's .h5, convert "
@@ -28,26 +32,56 @@ def cool_groups(path: Path, group: str = "") -> dict[int, str]:
         )
     names = [name for name in found if not group or name.strip("/") == group.strip("/")]
     if not names:
-        raise InputError(f"{path} has no map at {group}. It has {', '.join(found[:8])}.")
-    groups = {cooler.Cooler(f"{path}::{name}").binsize: name for name in names}
-    if None in groups:
+        raise InputError(f"{path} has no map at {group}. It has {listing(found)}.")
+    groups = {found[name]: name for name in names}
+    if 0 in groups:
         raise varying_bins(path)
     if len(groups) < len(names):
         raise InputError(f"{path} holds several samples. Name one, as in {path}::{names[0]}.")
-    return {int(resolution): name for resolution, name in groups.items()}
+    return groups
+
+
+def _bin_sizes(group: h5py.Group) -> Iterator[tuple[str, int]]:
+    """Each cooler's name and bin size, which is 0 if it varies."""
+    if group.attrs.get("format") == "HDF5::Cooler":
+        size = str(group.attrs.get("bin-size"))
+        yield group.name, int(size) if size.isdecimal() else 0
+    for child in group.values():
+        if isinstance(child, h5py.Group):
+            yield from _bin_sizes(child)
+
+
+@contextlib.contextmanager
+def _opened(path: Path, group: str) -> Iterator[h5py.Group]:
+    try:
+        with h5py.File(path) as file:
+            yield file[group]
+    except (OSError, KeyError, isal_zlib.error) as error:
+        raise damaged(path, error) from error
+
+
+def _metadata(group: h5py.Group) -> dict:
+    """Other programs may leave any text there."""
+    try:
+        metadata = json.loads(group.attrs.get("metadata", "{}"))
+    except (TypeError, ValueError):
+        return {}
+    return metadata if isinstance(metadata, dict) else {}
 
 
 class CoolMap(ContactMap):
-    def __init__(self, path: Path, group: str = "/") -> None:
-        self.path = path
-        self._cooler = cooler.Cooler(f"{path}::{group}")
-        info = self._cooler.info
-        sizes = {str(chrom): int(size) for chrom, size in self._cooler.chromsizes.items()}
-        assembly = str(info.get("genome-assembly") or "unknown")
-        self.bins = Bins(sizes, int(self._cooler.binsize), assembly)
-        self.metadata = info["metadata"] if isinstance(info.get("metadata"), dict) else {}
-        check_bins(len(self.bins), self.bins.resolution)
-        with self._cooler.open() as file:
+    def __init__(self, path: Path, group: str, resolution: int) -> None:
+        self.path, self._group = path, group
+        with _opened(path, group) as file:
+            names, lengths = (
+                file["chroms/name"].asstr("utf-8")[:],
+                file["chroms/length"][:].tolist(),
+            )
+            assembly = str(file.attrs.get("genome-assembly") or "unknown")
+            self.bins = Bins(dict(zip(names, lengths, strict=True)), resolution, assembly)
+            check_bins(len(self.bins), resolution)
+            self.metadata = _metadata(file)
+            self._square = file.attrs.get("storage-mode") == "square"
             self._row_starts = file["indexes/bin1_offset"][:]
             if "count" not in file["pixels"]:
                 raise InputError(f"{path} has no `count` column of pixels.")
@@ -57,7 +91,7 @@ class CoolMap(ContactMap):
             raise InputError(f"{path} has no contacts.")
 
     def weights(self) -> Weights | None:
-        with self._cooler.open() as file:
+        with _opened(self.path, self._group) as file:
             for name in (name for name in _WEIGHT_COLUMNS if name in file["bins"]):
                 column = file["bins"][name]
                 values = column[:].astype(np.float64)
@@ -81,15 +115,14 @@ class CoolMap(ContactMap):
             stop = min(max(fits, first + 1), span.stop)
             # The index gives the rows, which saves inflating a third of the file.
             rows = np.arange(first, stop, dtype=np.int32).repeat(np.diff(starts[first : stop + 1]))
-            stored = slice(starts[first], starts[stop])
-            try:
-                with self._cooler.open() as file:
-                    columns = file["pixels/bin2_id"][stored].astype(np.int32)
-                    chunk = Pixels(rows, columns, file["pixels/count"][stored])
-            except OSError as error:
-                raise damaged(self.path, error) from error
+            with _opened(self.path, self._group) as file:
+                columns, values = (
+                    read_column(file["pixels"][name], starts[first], starts[stop])
+                    for name in ("bin2_id", "count")
+                )
+            chunk = Pixels(rows, columns.astype(np.int32, copy=False), values)
             below = columns < rows
-            if below.any() and self._cooler.storage_mode != "square":
+            if below.any() and not self._square:
                 raise InputError(f"{self.path} claims an upper triangle, but has pixels below it.")
             yield chunk.where(~below) if below.any() else chunk
             first = stop

@@ -6,16 +6,9 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.bins import Bins, varying_bins
 from hicarn_jax.contacts.limits import check_bins
 from hicarn_jax.contacts.spool import places
-
-
-def varying_bins(path: Path) -> InputError:
-    return InputError(
-        f"{path} has bins of varying size, such as restriction fragments. Rebin the pairs at one "
-        "size with `cooler cload`, or give the .pairs file itself."
-    )
 
 
 def place_bins(table: pd.DataFrame, path: Path) -> tuple[Bins, np.ndarray]:

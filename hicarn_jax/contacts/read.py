@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 
 from hicarn_jax.common.chroms import chrom_names
-from hicarn_jax.common.errors import InputError, damaged, listing
+from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap
 from hicarn_jax.contacts.hints import Hints
@@ -43,7 +43,7 @@ def open_map(
 
 
 def _stored_maps(hints: Hints) -> dict[int, Callable[[], ContactMap]]:
-    """Each library is imported only for its own format: cooler takes most of a second."""
+    """Each reader is imported only for its own format, as most of them need pandas."""
     path = hints.path
     if not path.exists():
         raise InputError(f"no file {path}.")
@@ -61,11 +61,8 @@ def _stored_maps(hints: Hints) -> dict[int, Callable[[], ContactMap]]:
     if h5py.is_hdf5(path):
         from hicarn_jax.contacts.cool_reader import CoolMap, cool_groups
 
-        try:
-            groups = cool_groups(path, hints.part)
-        except (OSError, KeyError) as error:
-            raise damaged(path, error) from error
-        return {size: functools.partial(CoolMap, path, name) for size, name in groups.items()}
+        groups = cool_groups(path, hints.part).items()
+        return {size: functools.partial(CoolMap, path, name, size) for size, name in groups}
     if magic == b"PK\3\4":
         from hicarn_jax.contacts.npz import open_npz
 

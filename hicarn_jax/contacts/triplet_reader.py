@@ -10,10 +10,10 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.tables import Table, read_chunks, read_table
-from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.bins import Bins, varying_bins
 from hicarn_jax.contacts.contact_map import SIZES_INFERRED, ContactMap
 from hicarn_jax.contacts.hints import Hints
-from hicarn_jax.contacts.labelled_bins import place_bins, varying_bins
+from hicarn_jax.contacts.labelled_bins import place_bins
 from hicarn_jax.contacts.limits import MOST_BINS
 from hicarn_jax.contacts.norm_vectors import with_norms
 from hicarn_jax.contacts.spool import Spool, SpooledMap, places

@@ -1,5 +1,8 @@
 """Coolers and .hic files, made by their own libraries."""
 
+import subprocess
+import sys
+
 import cooler
 import h5py
 import hictkpy
@@ -149,3 +152,36 @@ def test_a_hic_file_with_no_norm_vector_for_one_chromosome(cool, tmp_path, monke
     path = rewritten(partial, tmp_path / "c.cool", balance=True, like=weights)
     totals = np.nansum(cooler.Cooler(str(path)).matrix().fetch("1"), axis=0)
     assert np.count_nonzero(np.isclose(totals, 1, atol=0.01)) >= 18
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        {"chunks": (3,)},
+        {"chunks": (3,), "shuffle": False},
+        {"chunks": (3,), "fletcher32": True},
+        {"compression": "lzf"},
+        {"compression": None, "shuffle": False},
+    ],
+)
+def test_pixels_however_they_are_compressed(cool, storage):
+    np.testing.assert_array_equal(as_read(open_map(cool(h5opts=storage))), MATRIX)
+
+
+def test_a_damaged_chunk_of_pixels(cool):
+    path = cool()
+    with h5py.File(path) as file:
+        chunk = file["pixels/count"].id.get_chunk_info(0)
+    with path.open("r+b") as file:
+        file.seek(chunk.byte_offset + chunk.size // 2)
+        file.write(b"\xff" * 8)
+    with pytest.raises(InputError, match="damaged"):
+        as_read(open_map(path))
+
+
+def test_reading_a_cooler_imports_neither_cooler_nor_pandas(cool):
+    script = (
+        f"import sys, hicarn_jax; hicarn_jax.open_map({str(cool())!r}).band('1', 5); "
+        "assert not {'cooler', 'pandas', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
