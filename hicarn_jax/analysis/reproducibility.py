@@ -12,6 +12,7 @@ from hicarn_jax.contacts.band import Band, bin_totals, outer, partners, with_low
 SCC_SMOOTHING = 200_000  # gives HiCRep's advised radii: 20 bins at 10 kb, and 5 at 40 kb
 
 _WALK_STEPS = 3
+_WALK_BLOCKS = 2  # across the band: smaller blocks hold fewer zeros, but multiply more slowly
 
 
 def scc(first: Band, second: Band, radius: int) -> float:
@@ -76,20 +77,23 @@ def _transitions(band: Band) -> np.ndarray:
 def _walks(steps: np.ndarray) -> Iterator[np.ndarray]:
     """The rows of the transition matrix's third power, a block at a time.
 
-    In blocks as wide as the band, each step reaches only the neighbouring blocks.
+    Each step reaches only the `_WALK_BLOCKS` blocks on either side.
     """
-    size = steps.shape[1] // 2
-    count = -(-len(steps) // size)
-    skewed = np.zeros((count * size, 3 * size + 1), np.float32)
-    skewed[: len(steps), : steps.shape[1]] = steps
+    reach = steps.shape[1] // 2
+    size = -(-reach // _WALK_BLOCKS)
+    count, side = -(-len(steps) // size), _WALK_BLOCKS * size
+    span = size + 2 * side
+    skewed = np.zeros((count * size, span + 1), np.float32)
+    skewed[: len(steps), side - reach : side + reach + 1] = steps
     # With one item fewer in a row, each row starts a column later than the one above.
-    blocks = skewed.reshape(count, -1)[:, : 3 * size * size].reshape(count, size, 3 * size)
+    blocks = skewed.reshape(count, -1)[:, : size * span].reshape(count, size, span)
     for home in range(count):
         walk = blocks[home]
-        for reach in range(1, _WALK_STEPS):
-            further = np.zeros((size, walk.shape[1] + 2 * size), np.float32)
-            for block in range(max(home - reach, 0), min(home + reach + 1, count)):
-                at = (block - home + reach) * size
-                further[:, at : at + 3 * size] += walk[:, at : at + size] @ blocks[block]
+        for taken in range(1, _WALK_STEPS):
+            further = np.zeros((size, walk.shape[1] + 2 * side), np.float32)
+            first = home - taken * _WALK_BLOCKS
+            for block in range(max(first, 0), min(2 * home - first + 1, count)):
+                at = (block - first) * size
+                further[:, at : at + span] += walk[:, at : at + size] @ blocks[block]
             walk = further
         yield walk

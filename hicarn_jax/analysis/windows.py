@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from hicarn_jax.contacts.band import with_lower
 
 _BLOCK_PIXELS = 1 << 17  # so that a block and its copies stay in the cache
+_BLURRED_AT_ONCE = 16  # rows or columns
 
 AxisFilter = Callable[[np.ndarray, int], np.ndarray]
 
@@ -50,9 +51,19 @@ def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian blur of the symmetric matrix."""
     radius = blur_radius(sigma)
     below = min(2 * radius, values.shape[1] - 1)
+    step, span = _BLURRED_AT_ONCE, _BLURRED_AT_ONCE + 2 * radius
+    offsets = np.arange(span) - np.arange(step)[:, None] - radius
+    bells = np.exp(-0.5 * (offsets / sigma) ** 2) * (abs(offsets) <= radius)
+    bells = (bells / bells[0].sum()).astype(values.dtype)
 
     def along(array: np.ndarray, axis: int) -> np.ndarray:
-        return gaussian_filter1d(array, sigma, axis, mode="constant", radius=radius)
+        """As matrix products, which are several times as fast as SciPy's filter."""
+        lines = array.swapaxes(0, axis)
+        length = -(-len(lines) // step) * step
+        padded = np.zeros_like(lines, shape=(length + 2 * radius, lines.shape[1]))
+        padded[radius : radius + len(lines)] = lines
+        sums = bells @ sliding_window_view(padded, span, axis=0)[::step].swapaxes(1, 2)
+        return sums.reshape(length, -1)[: len(lines)].swapaxes(0, axis)
 
     return filtered(with_lower(values, below), along, radius)[:, below:]
 
