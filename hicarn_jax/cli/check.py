@@ -8,8 +8,7 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._analysis_flags import define_out, define_scope, require
-from hicarn_jax.cli._flags import define_model, define_seed
+from hicarn_jax.cli._flags import define_model, define_out, define_scope, define_seed, require
 
 FLAGS = flags.FlagValues()
 define_out(FLAGS, "The folder for the scores and report.html.")

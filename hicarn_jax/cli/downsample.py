@@ -6,18 +6,13 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._flags import define_resolution, define_seed
+from hicarn_jax.cli._flags import define_chroms, define_resolution, define_seed
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_float("ratio", 16, "Keep each read with probability 1 / ratio.", flag_values=FLAGS)
 define_seed(FLAGS)
 define_resolution(FLAGS)
-flags.DEFINE_list(
-    "chroms",
-    None,
-    "Keep only these; or the name of a text map's one chromosome.",
-    flag_values=FLAGS,
-)
+define_chroms(FLAGS)
 
 
 def main(source: str, target: str) -> None:

@@ -8,7 +8,7 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._analysis_flags import define_labels, define_out, define_scope, require
+from hicarn_jax.cli._flags import define_labels, define_out, define_scope, require
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_string("truth", None, "The deep map. Required.", flag_values=FLAGS)

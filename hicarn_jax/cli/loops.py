@@ -9,7 +9,7 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._analysis_flags import define_scope
+from hicarn_jax.cli._flags import define_scope
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_string(

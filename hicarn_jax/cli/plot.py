@@ -8,8 +8,7 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._analysis_flags import define_labels, define_out, require
-from hicarn_jax.cli._flags import define_resolution
+from hicarn_jax.cli._flags import define_labels, define_out, define_resolution, require
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_string("region", None, "As in chr4:40M-42M, or chr4. Required.", flag_values=FLAGS)

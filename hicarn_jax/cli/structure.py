@@ -9,8 +9,7 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._analysis_flags import require
-from hicarn_jax.cli._flags import define_resolution
+from hicarn_jax.cli._flags import define_resolution, require
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_multi_string(

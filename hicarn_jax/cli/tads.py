@@ -7,10 +7,11 @@ Example:
   hicarn tads enhanced.mcool boundaries.bed --method=insulation --window=500000
 """
 
+from pathlib import Path
+
 from absl import flags
 
-from hicarn_jax.cli._analysis_flags import define_chroms
-from hicarn_jax.cli._flags import define_resolution
+from hicarn_jax.cli._flags import define_chroms, define_resolution
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_enum(
@@ -39,8 +40,6 @@ define_chroms(FLAGS)
 
 
 def main(source: str, target: str) -> None:
-    from pathlib import Path
-
     from hicarn_jax.analysis.tads import call_tads
 
     calls = call_tads(source, target, **FLAGS.flag_values_dict()).calls
