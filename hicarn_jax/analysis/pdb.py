@@ -9,8 +9,8 @@ import numpy as np
 
 from hicarn_jax.analysis.region import Region
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import read_lines
 
 _BOND = 3.8  # as between a protein's alpha carbons, which viewers draw well
 _LARGEST = 999.0  # that the format's columns hold

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.common.cells import Table
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import Table, drop_rows, read_chunks
+from hicarn_jax.common.tables import drop_rows, read_chunks
 
 CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "seqname", "chr1", "chrom1", "contig")
 START_NAMES = ("start", "chromStart", "x1", "start1", "from.coord", "begin")

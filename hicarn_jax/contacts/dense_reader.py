@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.common.cells import Table
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.table_layout import MISSING, NUMBER, holds_data, split_line
-from hicarn_jax.common.tables import Table, read_lines
 from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.contact_map import SIZES_INFERRED, ContactMap
 from hicarn_jax.contacts.hints import Hints

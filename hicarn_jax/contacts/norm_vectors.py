@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.common.cells import Table
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.table_layout import holds_data
-from hicarn_jax.common.tables import Table, read_lines
 from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.contact_map import Weights
 from hicarn_jax.contacts.spool import Spool

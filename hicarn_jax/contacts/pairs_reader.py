@@ -13,7 +13,7 @@ import pyarrow.csv
 from xopen import xopen
 
 from hicarn_jax.common.errors import InputError, damaged
-from hicarn_jax.common.tables import read_lines
+from hicarn_jax.common.lines import read_lines
 from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.contact_map import SIZES_INFERRED, ContactMap
 from hicarn_jax.contacts.limits import check_bins

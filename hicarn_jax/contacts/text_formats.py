@@ -4,8 +4,8 @@ import itertools
 import statistics
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lines import NotTextError, read_lines
 from hicarn_jax.common.table_layout import find_delimiter, holds_data, split_line
-from hicarn_jax.common.tables import read_lines
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.dense_reader import open_dense
 from hicarn_jax.contacts.hints import Hints
@@ -20,9 +20,7 @@ def open_text(hints: Hints, pairs_resolution: int) -> ContactMap:
     path = hints.path
     try:
         lines = next(read_lines(path), [])
-    except InputError as error:
-        if "UTF-8" not in str(error):
-            raise
+    except NotTextError as error:
         raise InputError(f"{path} is not a contact map, nor UTF-8 text. Use {_FORMATS}.") from error
     if not lines:
         raise InputError(f"{path} is empty. Fetch it again.")

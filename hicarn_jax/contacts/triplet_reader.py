@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.common.cells import Table
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.tables import Table, read_chunks, read_table
+from hicarn_jax.common.tables import read_chunks, read_table
 from hicarn_jax.contacts.bins import Bins, varying_bins
 from hicarn_jax.contacts.contact_map import SIZES_INFERRED, ContactMap
 from hicarn_jax.contacts.hints import Hints

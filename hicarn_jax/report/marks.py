@@ -10,9 +10,10 @@ from hicarn_jax.analysis.tads import call_tads
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import KNOWN_NAMES, intervals_of, read_intervals
+from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.table_layout import ROW_NAMES
-from hicarn_jax.common.tables import read_lines, read_table
+from hicarn_jax.common.tables import read_table
 from hicarn_jax.contacts.contact_map import ContactMap
 
 _PARTS = ("chrom", "start", "end")

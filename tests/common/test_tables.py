@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hicarn_jax.common import tables
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.tables import read_rows, read_table
@@ -149,5 +148,5 @@ def test_reading_undoes_writing_at_any_chunk_size(tmp_path_factory, rows, delimi
     path = tmp_path_factory.mktemp("table") / "a.txt"
     frame.to_csv(path, sep=delimiter, header=header, index=False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "_CHUNK_CHARACTERS", chunk)
+        patch.setattr("hicarn_jax.common.lines._CHUNK_CHARACTERS", chunk)
         assert read_intervals(path).to_dict("list") == frame.to_dict("list")

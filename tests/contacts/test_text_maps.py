@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from hicarn_jax import InputError, open_map
-from hicarn_jax.common import tables
 from hicarn_jax.contacts import pairs_reader, spool
 from tests.maps import as_read, reads, triplets
 
@@ -95,7 +94,7 @@ def test_every_form_gives_the_same_map(file, form, name):
 
 @pytest.mark.parametrize("form", ["dump, shuffled", "bin numbers, both triangles", "dense, loci"])
 def test_chunk_sizes_change_nothing(file, form, monkeypatch):
-    monkeypatch.setattr(tables, "_CHUNK_CHARACTERS", 400)
+    monkeypatch.setattr("hicarn_jax.common.lines._CHUNK_CHARACTERS", 400)
     monkeypatch.setattr(spool, "BLOCK_ROWS", 2)
     text, options = FORMS[form]
     np.testing.assert_array_equal(as_read(open_map(file(text), **options)), MATRIX)
@@ -140,8 +139,9 @@ def test_a_dump_is_summed_to_a_coarser_resolution(file):
     np.testing.assert_array_equal(np.triu(as_read(open_map(file(DUMP), 2 * SIZE, "chr2"))), coarse)
 
 
-def test_a_matrix_of_a_region_goes_where_the_user_says(file):
-    contacts = open_map(f"{file(PLAIN)}::chr2:100k-160k", SIZE)
+@pytest.mark.parametrize("span", ["100k-160k", "100-160kb", "100,000-160,000"])
+def test_a_matrix_of_a_region_goes_where_the_user_says(file, span):
+    contacts = open_map(f"{file(PLAIN)}::chr2:{span}", SIZE)
     np.testing.assert_array_equal(as_read(contacts), np.pad(MATRIX, (20, 0)))
     with pytest.raises(InputError, match="has 12 bins"):
         open_map(f"{file(PLAIN)}::chr2:100k-200k", SIZE)
