@@ -6,7 +6,7 @@ import numpy as np
 
 from hicarn_jax.analysis.background import BALANCING_WIDTH, Background
 from hicarn_jax.analysis.evidence import Evidence, Kind
-from hicarn_jax.analysis.genome import Chroms, shared_chroms
+from hicarn_jax.analysis.sources import Chroms, shared_chroms
 from hicarn_jax.contacts.contact_map import ContactMap
 
 _FEWEST_BINS = 20

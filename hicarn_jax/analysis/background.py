@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.band import Band, outer, pixel_weights
 from hicarn_jax.contacts.decay import coverage, distance_decay
 
 BALANCING_WIDTH = 200  # diagonals that are enough to estimate coverage from
@@ -57,8 +57,7 @@ def balanced(band: Band, weights: np.ndarray | None = None) -> Band:
     if weights is None:
         background = Background.of(band)
         weights = background.weights(background.well_covered)
-    factors = np.nan_to_num(weights).astype(np.float32)
-    return Band(band.counts * outer(factors, band.width), band.resolution)
+    return Band(band.counts * pixel_weights(weights, band.width), band.resolution)
 
 
 def holds_counts(band: Band) -> bool:

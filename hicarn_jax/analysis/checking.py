@@ -10,12 +10,14 @@ import pandas as pd
 from hicarn_jax.analysis.background import Background
 from hicarn_jax.analysis.deviance import FIRST_DIAGONAL, poisson_deviance, scored_pixels
 from hicarn_jax.analysis.evidence import pixel_scatter
-from hicarn_jax.analysis.genome import Chroms, covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.region import Excerpt
 from hicarn_jax.analysis.smoother import best_sigmas, smooth
+from hicarn_jax.analysis.sources import Chroms
 from hicarn_jax.analysis.verdict import PREDICTORS, Gain, Tally, judge
 from hicarn_jax.checkpoint import Checkpoint
+from hicarn_jax.common.chroms import chrom_names
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.spreadsheet import write_tsv
@@ -80,6 +82,7 @@ def check(
     """
     if not 0.05 <= holdout <= 0.5:
         raise InputError(f"--holdout is a share from 0.05 to 0.5, not {holdout:g}.")
+    chroms = chrom_names(chroms)
     contacts = open_map(source, resolution, chroms)
     contacts.refuse_enhanced()
     size = contacts.bins.resolution

@@ -7,9 +7,12 @@ import pandas as pd
 
 from hicarn_jax.analysis import insulation
 from hicarn_jax.analysis.background import balanced, ratio
-from hicarn_jax.analysis.loop_caller import MATCH_BINS, LoopField, anchors, strongest
+from hicarn_jax.analysis.loop_caller import MATCH_BINS, LoopField, anchors, q_values, strongest
 from hicarn_jax.analysis.windows import diamond_sums, moving_sums
 from hicarn_jax.contacts.band import Band
+
+_USUAL_SHARE = 0.95
+_LEAST_LOG2_CHANGE = 0.1
 
 
 class Differences(NamedTuple):
@@ -26,6 +29,19 @@ def differences(bands: tuple[Band, Band], good: np.ndarray, width: int, window: 
     """Loops under `width` bins long, and boundaries of insulation over `window` bins."""
     fields = [LoopField(band, band.width, good) for band in bands]
     return Differences(_loops(fields, width), _boundaries(fields, bands, window))
+
+
+def tested(table: pd.DataFrame, chance: np.ndarray, splits: int, fdr: float) -> pd.DataFrame:
+    """Adds `q`, `stronger_in` and `differs`. `chance` has the scores of all `splits` splits."""
+    sizes = table.score.abs().sort_values(ascending=False)
+    as_large = len(chance) - np.sort(np.abs(chance)).searchsorted(sizes.to_numpy())
+    # One more than were seen, since a few splits cannot show that the number is zero.
+    table = table.assign(q=pd.Series(q_values((as_large + 1) / splits), sizes.index, float))
+    # Among many true changes, the rate alone would let through some that any split shows.
+    usual = np.quantile(np.abs(chance), _USUAL_SHARE) if len(chance) else 0
+    clear = (table.score.abs() > usual) & (table.log2_change.abs() >= _LEAST_LOG2_CHANGE)
+    stronger = np.where(table.score > 0, "B", "A")
+    return table.assign(stronger_in=stronger, differs=clear & (table.q <= fdr))
 
 
 def _loops(fields: list[LoopField], width: int) -> pd.DataFrame:

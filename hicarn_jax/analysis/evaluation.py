@@ -15,24 +15,23 @@ from hicarn_jax.analysis.background import (
     holds_counts,
 )
 from hicarn_jax.analysis.evidence import Evidence, Kind
-from hicarn_jax.analysis.genome import (
-    Chroms,
-    Paths,
-    covered,
-    each_chromosome,
-    in_bins,
-    labels_of,
-    listed,
-    open_alike,
-    shared_chroms,
-    unequal_depths,
-)
+from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
 from hicarn_jax.analysis.loop_caller import Shape
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.reproducibility import SCC_SMOOTHING, scc
 from hicarn_jax.analysis.score_tables import Evaluation, summarise
 from hicarn_jax.analysis.scoring import ChromosomeScores, Settings, Subject, score_chromosome
 from hicarn_jax.analysis.smoother import smooth
+from hicarn_jax.analysis.sources import (
+    Chroms,
+    Paths,
+    labels_of,
+    listed,
+    open_alike,
+    shared_chroms,
+    unequal_depths,
+)
+from hicarn_jax.common.chroms import chrom_names
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.spreadsheet import write_tsv
@@ -78,6 +77,7 @@ def evaluate(
         sources, names = [input, *sources], ["input", *names]
     if len({TRUTH, SMOOTHER if smoother else TRUTH, *names}) < 1 + smoother + len(names):
         raise InputError(f"the labels truth, input and smoother are taken; not {listing(names)}.")
+    chroms = chrom_names(chroms)
     opened = open_alike([truth, *sources], resolution, chroms)
     size, shape = opened[0].bins.resolution, Shape.at(opened[0].bins.resolution)
     width = in_bins("max_distance", max_distance, size, _FEWEST_BINS // 2)

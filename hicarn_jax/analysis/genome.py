@@ -1,94 +1,26 @@
 """Walks through the chromosomes of one or several maps, a band at a time."""
 
 import logging
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from hicarn_jax.common.chroms import match_chrom, plain_name
+from hicarn_jax.analysis.sources import Chroms, shared_chroms
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.contact_map import ContactMap, Weights, lengthened
-from hicarn_jax.contacts.read import open_map
+from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.limits import check_analysed_band
 
 MAX_DISTANCE = 2_000_000
-LARGEST_BAND = 1 << 27  # pixels: 50 Mb of separations on human chromosome 1, at 10 kb
 
 _MOST_WORKERS = 3  # each holds a chromosome
-_EQUAL_DEPTHS = 1.2
 
 _log = logging.getLogger(__name__)
 
-Chroms = Iterable[str] | str | None
-Paths = PathLike | Sequence[PathLike]
 Result = TypeVar("Result")
-
-
-def listed(paths: Paths | None) -> list[PathLike]:
-    if paths is None:
-        return []
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-
-
-def open_alike(
-    sources: Sequence[PathLike], resolution: int | None, chroms: Chroms = None
-) -> list[ContactMap]:
-    """Several maps at one resolution: by default the coarsest of those they open at alone."""
-    maps = [open_map(source, resolution, chroms) for source in sources]
-    coarsest = max(one.bins.resolution for one in maps)
-    maps = [
-        one if one.bins.resolution == coarsest else open_map(source, coarsest, chroms)
-        for source, one in zip(sources, maps, strict=True)
-    ]
-    return [lengthened(one, maps) for one in maps]
-
-
-def labels_of(sources: Sequence[PathLike], labels: Sequence[str] | None = None) -> list[str]:
-    """A different name for each map: as given, or its file's name, or else its whole path."""
-    if labels:
-        if not len(labels) == len(set(labels)) == len(sources):
-            raise InputError(f"give {len(sources)} different labels, not {listing(labels)}.")
-        return list(labels)
-    paths = [str(source) for source in sources]
-    names = [path if "::" in path else Path(path).name for path in paths]
-    unique = [n if names.count(n) == 1 else path for n, path in zip(names, paths, strict=True)]
-    return [n if unique.count(n) == 1 else f"{n} ({at})" for at, n in enumerate(unique, 1)]
-
-
-def shared_chroms(
-    maps: Sequence[ContactMap], chroms: Chroms, *, quiet: bool = False
-) -> dict[str, list[str]]:
-    """For each chosen chromosome that all the maps have, each map's spelling of it."""
-    first = maps[0]
-    for one in maps:
-        one.select(chroms)
-    spellings = [{plain_name(name): name for name in one.bins.sizes} for one in maps]
-    shared, missing = {}, []
-    for chrom in first.select(chroms):
-        if not all(plain_name(chrom) in known for known in spellings):
-            missing.append(chrom)
-            continue
-        shared[chrom] = [
-            chrom if chrom in one.bins.sizes else known[plain_name(chrom)]
-            for one, known in zip(maps, spellings, strict=True)
-        ]
-        for one, name in zip(maps, shared[chrom], strict=True):
-            if len(one.bins.spans[name]) != len(first.bins.spans[chrom]):
-                raise InputError(
-                    f"{chrom} is {first.bins.sizes[chrom]:,} bp in {first.path} but "
-                    f"{one.bins.sizes[name]:,} in {one.path}. Use maps of one assembly."
-                )
-    if not shared:
-        raise InputError(f"{listing(one.path for one in maps)} have no chromosome in common.")
-    if missing and not quiet:
-        _log.warning(f"Not in every map, and left out: {listing(missing)}.")
-    return shared
 
 
 def each_chromosome(
@@ -108,7 +40,7 @@ def each_chromosome(
     """
     shared, spans = shared_chroms(maps, chroms), maps[0].bins.spans
     long_enough = [chrom for chrom in shared if len(spans[chrom]) >= fewest_bins]
-    check_band_size(max((len(spans[chrom]) for chrom in long_enough), default=0), width)
+    check_analysed_band(max((len(spans[chrom]) for chrom in long_enough), default=0), width)
 
     def read(chrom: str) -> tuple[str, list[Band]]:
         pairs = zip(maps, shared[chrom], strict=True)
@@ -141,23 +73,6 @@ def each_chromosome(
         _log.warning(f"Too short or too empty, and left out: {listing(left_out)}.")
 
 
-def check_band_size(length: int, width: int) -> None:
-    if length * width > LARGEST_BAND:
-        raise InputError(
-            f"{length:,} bins by {width:,} diagonals is over the limit of {LARGEST_BAND:,} "
-            "pixels. Pass a coarser --resolution, or a shorter distance, window or region."
-        )
-
-
-def chrom_weights(contacts: ContactMap, weights: Weights | None, chrom: str) -> np.ndarray | None:
-    """One chromosome's part of a map's weights, if it has any: a .hic file may lack some."""
-    if weights is None:
-        return None
-    span = contacts.bins.spans[match_chrom(chrom, contacts.bins.sizes, contacts.path)]
-    own = weights.values[span.start : span.stop]
-    return np.nan_to_num(own) if np.isfinite(own).any() else None
-
-
 def in_bins(
     name: str, length: int | None, resolution: int, fewest: int, default: int = MAX_DISTANCE
 ) -> int:
@@ -175,20 +90,3 @@ def covered(band: Band) -> tuple[int, int]:
     """The first bin with a contact, and the bin after the last."""
     first, last = np.flatnonzero(band.mask)[[0, -1]]
     return int(first), int(last) + 1
-
-
-def unequal_depths(maps: Sequence[ContactMap]) -> list[str]:
-    """A warning, logged too, if the enhanced maps among these come from unequal depths."""
-    records = {one.path: record for one in maps if (record := one.enhancement)}
-    # Depth is per pixel, so it goes with the square of the bin size.
-    depths = [record.input_depth / record.resolution**2 for record in records.values()]
-    if not depths or max(depths) <= _EQUAL_DEPTHS * min(depths):
-        return []
-    named = listing(f"{path.name}: {record.input_depth:.3g}" for path, record in records.items())
-    warning = (
-        f"These maps were enhanced from unequal depths (reads a pixel at 100 kb; {named}). Loops "
-        "fade more in the shallower one, so a difference between them may be depth alone. To "
-        "compare two conditions, run `hicarn compare` on the raw maps."
-    )
-    _log.warning(warning)
-    return [warning]

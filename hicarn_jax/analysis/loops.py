@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.analysis.evidence import Evidence, Kind
-from hicarn_jax.analysis.genome import Chroms, covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
 from hicarn_jax.analysis.loop_caller import (
     FALSE_DISCOVERY_RATE,
     LoopField,
@@ -16,7 +16,8 @@ from hicarn_jax.analysis.loop_caller import (
     check_fdr,
 )
 from hicarn_jax.analysis.outputs import bedpe, optional_files
-from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.analysis.sources import Chroms
+from hicarn_jax.common.chroms import chrom_names, plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike
@@ -62,6 +63,7 @@ def call_loops(
     check_fdr(fdr)
     if input_depth is not None and not 0 < input_depth < np.inf:
         raise InputError(f"--input_depth is a positive number, not {input_depth:g}.")
+    chroms = chrom_names(chroms)
     contacts = open_map(source, resolution, chroms)
     if input_depth and contacts.enhancement:
         raise InputError(f"{contacts.path} records its input's depth. Leave out --input_depth.")

@@ -1,21 +1,17 @@
 """A stretch of one chromosome: as people type it, and as a band."""
 
 import dataclasses
-import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from hicarn_jax.analysis.genome import check_band_size
 from hicarn_jax.analysis.windows import moving_sums
-from hicarn_jax.common.chroms import match_chrom
+from hicarn_jax.common.chroms import match_chrom, parse_span
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.limits import check_analysed_band
 
-_NUMBER = r"(\d+\.?\d*(?:e\+?\d)?)(?:([km])b?|(bp))?"
-_SPAN = re.compile(f"{_NUMBER}(?:-|\u2013|\\.\\.){_NUMBER}", re.IGNORECASE)
-_UNITS = {"": 1, "k": 1000, "m": 1_000_000}
 _EXCERPT_BINS = 200
 
 
@@ -39,14 +35,7 @@ class Region:
             chrom = match_chrom(text, sizes, contacts.path)
             return cls(chrom, 0, sizes[chrom])
         chrom = match_chrom(name, sizes, contacts.path)
-        found = _SPAN.fullmatch(re.sub(r"[,_\s]", "", span))
-        if not found:
-            raise InputError(f"cannot read the region {text!r}. Write it as {chrom}:40M-42.5M.")
-        first, first_unit, plain, last, last_unit, _ = found.groups("")
-        if not (first_unit or plain) and float(first) < float(last):
-            first_unit = last_unit
-        start = round(float(first) * _UNITS[first_unit.lower()])
-        end = round(float(last) * _UNITS[last_unit.lower()])
+        start, end = parse_span(chrom, span)
         if not start < min(end, sizes[chrom]):
             raise InputError(
                 f"the region {text} is empty: it runs from {start:,} to {end:,}, and {chrom} has "
@@ -80,7 +69,7 @@ def read_region(
     chrom = match_chrom(chrom, contacts.bins.sizes, contacts.path)
     span = contacts.bins.spans[chrom][bins.start : bins.stop]
     length = -(-len(bins) // factor)
-    check_band_size(length, width)
+    check_analysed_band(length, width)
     counts = np.zeros((length, width), np.float32)
     for chunk in contacts.pixels(chrom, width=width * factor):
         if len(chunk.row) and chunk.row[0] >= span.stop:

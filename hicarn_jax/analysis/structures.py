@@ -13,16 +13,11 @@ from scipy.ndimage import gaussian_filter1d
 from hicarn_jax.analysis.background import Background, balanced, ratio
 from hicarn_jax.analysis.deviance import FIRST_DIAGONAL
 from hicarn_jax.analysis.folding import FEWEST_BINS, distance_correlation, fold
-from hicarn_jax.analysis.genome import (
-    chrom_weights,
-    in_bins,
-    open_alike,
-    shared_chroms,
-    unequal_depths,
-)
+from hicarn_jax.analysis.genome import in_bins
 from hicarn_jax.analysis.outputs import optional_files
 from hicarn_jax.analysis.pdb import Structure, read_pdb, write_pdb
 from hicarn_jax.analysis.region import Region, chroms_of, read_region
+from hicarn_jax.analysis.sources import chrom_weights, open_alike, shared_chroms, unequal_depths
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike

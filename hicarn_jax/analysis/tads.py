@@ -8,8 +8,10 @@ import pandas as pd
 
 from hicarn_jax.analysis import insulation, topdom
 from hicarn_jax.analysis.background import BALANCING_WIDTH, balanced
-from hicarn_jax.analysis.genome import Chroms, chrom_weights, covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import intervals, optional_files
+from hicarn_jax.analysis.sources import Chroms, chrom_weights
+from hicarn_jax.common.chroms import chrom_names
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.spreadsheet import write_tsv
@@ -54,6 +56,7 @@ def call_tads(
         raise InputError(f"the method is topdom or insulation, not {method!r}.")
     if not min_strength >= 0:
         raise InputError(f"--min_strength is zero or more, not {min_strength}.")
+    chroms = chrom_names(chroms)
     contacts = open_map(source, resolution, chroms)
     bins, size = contacts.bins, contacts.bins.resolution
     span = default_window(method, size) if window is None else in_bins("window", window, size, 2)

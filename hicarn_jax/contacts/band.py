@@ -89,6 +89,11 @@ def outer(values: np.ndarray, width: int) -> np.ndarray:
     return values[:, None] * partners(values, width)
 
 
+def pixel_weights(weights: np.ndarray, width: int) -> np.ndarray:
+    """What balancing multiplies each pixel by. A bad bin, whose weight is NaN, comes out empty."""
+    return outer(np.nan_to_num(weights).astype(np.float32), width)
+
+
 def upstream(counts: np.ndarray) -> np.ndarray:
     """A band seen from its columns: `[j, d]` is the contact of bins `j - d` and `j`."""
     length, width = counts.shape

@@ -10,7 +10,7 @@ import numpy as np
 
 from hicarn_jax.common.chroms import chrom_names, match_chrom, plain_name
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.provenance import Enhancement
 
@@ -69,19 +69,14 @@ class ContactMap(abc.ABC):
         """
         return (self._checked(chunk, chrom, raw) for chunk in self._read(chrom, width))
 
-    def band(self, chrom: str, width: int, *, raw: bool = False, balanced: bool = False) -> Band:
-        """The first `width` diagonals. `balanced` applies the weights; bad bins become empty."""
+    def band(self, chrom: str, width: int, *, raw: bool = False) -> Band:
+        """The first `width` diagonals."""
         span = self.bins.spans[chrom]
         counts = np.zeros((len(span), width), np.float32)
         for chunk in self._read(chrom, width):
             near = (chunk.column - chunk.row < width) & (chunk.column < span.stop)
             row, column, value = self._checked(chunk.where(near), chrom, raw)
             counts[row - span.start, column - row] = value
-        if balanced:
-            weights = self.weights()
-            if weights is None:
-                raise InputError(f"{self.path} has no weights. Add them with `cooler balance`.")
-            counts *= outer(np.nan_to_num(weights.values[span.start : span.stop]), width)
         return Band(counts, self.bins.resolution)
 
     def refuse_enhanced(self) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 from pathlib import Path
 
+from hicarn_jax.common.chroms import parse_span
 from hicarn_jax.common.errors import InputError
 
 
@@ -31,17 +32,13 @@ class Hints:
 
     def first_bin(self, length: int, resolution: int) -> int:
         """Where a matrix of `length` bins starts: at zero, unless `part` is a region."""
-        if ":" not in self.part:
+        chrom, colon, span = self.part.partition(":")
+        if not colon:
             return 0
-        from cooler.util import parse_region_string
-
-        try:
-            _, start, end = parse_region_string(self.part)
-        except ValueError as error:
-            raise InputError(f"cannot read {self.part!r}. Write it as chr21:30M-35M.") from error
-        if start % resolution or (end and -(-(end - start) // resolution) != length):
+        start, end = parse_span(chrom, span)
+        if start % resolution or -(-(end - start) // resolution) != length:
             raise InputError(
                 f"{self.path} has {length} bins, and {self.part} is not that many whole bins of "
                 f"{resolution} bp. Mend the region or --resolution."
             )
-        return int(start // resolution)
+        return start // resolution

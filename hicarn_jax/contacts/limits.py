@@ -4,6 +4,7 @@ from hicarn_jax.common.errors import InputError
 
 MOST_BINS = 50_000_000  # in a genome: 50 Gb at 1 kb
 MOST_BAND_PIXELS = 1 << 29  # in one chromosome: 2 Mb of human chromosome 1 at 1 kb
+MOST_ANALYSED_PIXELS = 1 << 27  # in one chromosome: 50 Mb of human chromosome 1 at 10 kb
 MOST_DIAGONALS = 10_000
 MOST_DENSE_BINS = 50_000  # in a square matrix: human chromosome 1 at 5 kb
 
@@ -21,6 +22,15 @@ def check_band(length: int, width: int, remedy: str) -> None:
         raise InputError(
             f"{length:,} bins by {width:,} diagonals is over the limit of {MOST_DIAGONALS:,} "
             f"diagonals and {MOST_BAND_PIXELS:,} pixels a chromosome. {remedy}"
+        )
+
+
+def check_analysed_band(length: int, width: int) -> None:
+    """Lower than `check_band`: an analysis holds several maps and chromosomes at once."""
+    if length * width > MOST_ANALYSED_PIXELS:
+        raise InputError(
+            f"{length:,} bins by {width:,} diagonals is over the limit of {MOST_ANALYSED_PIXELS:,} "
+            "pixels. Pass a coarser --resolution, or a shorter distance, window or region."
         )
 
 

@@ -84,8 +84,9 @@ def _thinned(contacts: ContactMap, share: float, seed: int) -> Iterator[Pixels]:
         for chunk in contacts.pixels(chrom, raw=True):
             kept, cis = chunk.value.astype(np.int64), chunk.column < span.stop
             kept[cis] = thin(kept[cis], share, rng)
-            row, column, reads = chunk.where(~cis)
-            kept[~cis] = _thin_by_key(reads.astype(np.int64), share, keys[row] ^ keys[column])
+            if not cis.all():
+                row, column, reads = chunk.where(~cis)
+                kept[~cis] = _thin_by_key(reads.astype(np.int64), share, keys[row] ^ keys[column])
             yield chunk._replace(value=kept).where(kept > 0)
 
 

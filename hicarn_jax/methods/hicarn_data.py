@@ -8,7 +8,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.band import Band, pixel_weights
 from hicarn_jax.contacts.decay import coverage, distance_decay
 from hicarn_jax.contacts.thin import thin
 from hicarn_jax.devices import Arrays
@@ -27,7 +27,7 @@ def balancing_factors(band: Band, *, prior_reads: float = 1.0) -> np.ndarray:
 
 def balanced(band: Band, factors: np.ndarray) -> tuple[Band, np.ndarray]:
     """The balanced band, at the same total as Juicer's KR keeps it, and each pixel's multiplier."""
-    multipliers = outer(np.nan_to_num(factors).astype(np.float32), band.width)
+    multipliers = pixel_weights(factors, band.width)
     before = band.counts[multipliers > 0].sum(dtype=np.float64)
     multipliers *= before / max((band.counts * multipliers).sum(dtype=np.float64), 1e-30)
     return Band(band.counts * multipliers, band.resolution), multipliers

@@ -6,7 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from hicarn_jax.analysis.background import balanced
-from hicarn_jax.analysis.genome import (
+from hicarn_jax.analysis.outputs import optional_files
+from hicarn_jax.analysis.region import Region, chroms_of, read_region
+from hicarn_jax.analysis.sources import (
     Paths,
     chrom_weights,
     labels_of,
@@ -15,8 +17,6 @@ from hicarn_jax.analysis.genome import (
     shared_chroms,
     unequal_depths,
 )
-from hicarn_jax.analysis.outputs import optional_files
-from hicarn_jax.analysis.region import Region, chroms_of, read_region
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.band import Band

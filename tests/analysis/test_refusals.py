@@ -81,7 +81,7 @@ def test_an_input_is_never_overwritten(hicarn, simulated, tmp_path):
 
 
 def test_too_wide_a_band_is_refused_before_it_is_read(hicarn, simulated, monkeypatch):
-    monkeypatch.setattr("hicarn_jax.analysis.genome.LARGEST_BAND", 1000)
+    monkeypatch.setattr("hicarn_jax.contacts.limits.MOST_ANALYSED_PIXELS", 1000)
     assert "over the limit" in hicarn("loops", simulated.deep, "x.bedpe")[2]
 
 

@@ -90,3 +90,8 @@ def test_scale_does_not_matter(simulated, tmp_path):
         for scale in (1, 2.0**-14)
     ]
     pd.testing.assert_frame_equal(*calls)
+
+
+@pytest.mark.parametrize("form", [iter, np.array])
+def test_chromosomes_may_come_in_any_iterable(simulated, form):
+    assert set(call_tads(simulated.deep, chroms=form(["chr2", "2"])).calls.chrom) == {"chr2"}
