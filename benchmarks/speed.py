@@ -4,8 +4,11 @@
     python -m benchmarks.speed enhance "predtad compare" --size=small --folder=inputs
 
 The inputs are simulated from a fresh seed. A command's time includes its start; one of under
-five seconds is the median of three runs. The Python call follows one on the small input, so
-its imports are done and its networks compiled. The whole table takes about 20 minutes.
+five seconds is the median of three runs. A Python call that trains nothing follows one on the
+small input, so its imports are done. The whole table takes about 20 minutes on two cores.
+
+Imports take several times as long without bytecode, which pip writes and uv does not. If Python
+may not write it either, first run `python -m compileall` on the environment and this clone.
 """
 
 import argparse
@@ -45,7 +48,8 @@ class Bench:
         return statistics.median_low([first, run(), run()]) if first.seconds < _SHORT else first
 
     def python(self, case: Case, size: Size) -> float:
-        with self._ready(case, size):
+        # TFDS prints its progress, which would land in the table.
+        with self._ready(case, size), contextlib.redirect_stdout(sys.stderr):
             started = time.perf_counter()
             case.call(size)
             return time.perf_counter() - started
@@ -88,6 +92,11 @@ def time_case(bench: Bench, case: Case, sizes: list[Size], python: bool) -> list
     return notes
 
 
+def _named(verb: str) -> list[Case]:
+    exact = [case for case in CASES if case.name == verb]
+    return exact or [case for case in CASES if verb in case.name]
+
+
 def _row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -96,13 +105,13 @@ def main(scratch: Path) -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("verbs", nargs="*", help="only rows whose name has one of these")
+    parser.add_argument("verbs", nargs="*", help="the whole name of a row, or part of several")
     parser.add_argument("--size", choices=[SMALL.name, LARGE.name], help="only this size")
     parser.add_argument("--folder", type=Path, default=scratch, help="keeps the inputs")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 30))
     parser.add_argument("--nopython", action="store_true", help="only the commands")
     options = parser.parse_args()
-    cases = [case for case in CASES if any(verb in case.name for verb in options.verbs or [""])]
+    cases = [case for verb in options.verbs for case in _named(verb)] if options.verbs else CASES
     if not cases:
         parser.error(f"choose from {', '.join(case.name for case in CASES)}")
     sizes = [size for size in (SMALL, LARGE) if options.size in (None, size.name)]

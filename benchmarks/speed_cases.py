@@ -13,7 +13,7 @@ from predtad.genes.workflow import GeneInputs, report_genes
 from predtad.inputs.assemblies import build_sizes
 from predtad.inputs.track_files import gather_tracks
 from predtad.prediction import predict_files
-from predtad.simulate import DEMO_SIZES, write_study
+from predtad.simulate import write_study
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Size:
     study: Mapping[str, int]  # PredTAD's chromosomes
 
 
-SMALL = Size("small", (5,), 150_000, "chr1", DEMO_SIZES)
+SMALL = Size("small", (5,), 150_000, "chr1", {f"chr{n}": 16_000_000 for n in range(1, 21)})
 LARGE = Size("large", HUMAN_MB, 1e8, "chr21", build_sizes("hg19"))
 
 
@@ -204,6 +204,7 @@ CASES = [
         "--config.data.train=deep.cool@{chrom} --config.train.epochs=3 --workdir=out/model",
         _train_enhancer,
         ("5 Mb, 3 epochs", "47 Mb of the genome, 3 epochs"),
+        warm_up=False,
     ),
     Case(
         "hicarn import-weights",
@@ -217,6 +218,7 @@ CASES = [
         f"{_flags(_TRAINING, 'config.predtad.')} --workdir=out/model",
         _train_predtad,
         _STUDY,
+        warm_up=False,
     ),
     Case(
         "predtad predict",
@@ -236,5 +238,7 @@ CASES = [
         lambda _: report_genes("changes", "out/genes", GeneInputs(**_GENES)),
         ("320 Mb, 4,000 genes", "3.1 Gb, 38,000 genes"),
     ),
-    Case("predtad demo", "out/demo", lambda _: demo.run_demo("out/demo"), ("Its own",)),
+    Case(
+        "predtad demo", "out/demo", lambda _: demo.run_demo("out/demo"), ("Its own",), warm_up=False
+    ),
 ]

@@ -50,10 +50,12 @@ def _operations_a_bin(width: int) -> float:
     method = MultiscaleMethod(checkpoint.config)
     strips = Strips.of(Band(np.ones((2 * _ROWS, method.context_width(width)), np.float32), 10_000))
 
+    rates = jax.jit(lambda params, batch: method.network.apply({"params": params}, **batch)[0])
+
     def count(rows: int) -> float:
         batch = {name: array[None] for name, array in strips.cut(0, rows).items()}
-        lowered = jax.jit(method.network.apply).lower({"params": checkpoint.params}, **batch)
-        return lowered.cost_analysis()["flops"]
+        lowered = rates.lower(checkpoint.params, batch)
+        return dict(lowered.cost_analysis() or {})["flops"]
 
     return (count(2 * _ROWS) - count(_ROWS)) / _ROWS
 
