@@ -20,7 +20,7 @@ from predtad.changes.workflow import SampleFiles, compare_files, find_samples
 from predtad.config import settings_of
 from predtad.genes.expression import Cutoffs
 from predtad.genes.workflow import GeneInputs, report_genes
-from predtad.inputs.assemblies import check_sizes
+from predtad.inputs.placing import check_sizes
 from predtad.inputs.track_files import read_sheet, resolve
 from predtad.model import load_model
 from predtad.prediction import check_names, predict_files

@@ -18,6 +18,7 @@ _TRACKS = {
     "H3K27me3": (0, 12, 3000),
 }
 _CHANGED_SHARE = 0.08
+_NARROW_PEAK = ["chrom", "start", "end", "name", "score", "strand", "signal", "p", "q", "summit"]
 
 
 def random_boundaries(sizes: Mapping[str, int], rng: np.random.Generator) -> pd.DataFrame:
@@ -89,19 +90,7 @@ def write_study(
         tracks = simulate_tracks(sizes, own, seed=seed, replicate=replicate)
         for track, peaks in tracks.items():
             narrow = peaks.assign(name=".", score=0, strand=".", p=-1, q=-1, summit=-1)
-            columns = [
-                "chrom",
-                "start",
-                "end",
-                "name",
-                "score",
-                "strand",
-                "signal",
-                "p",
-                "q",
-                "summit",
-            ]
-            _write(narrow[columns], folder / f"{name}.{track}.narrowPeak")
+            _write(narrow[_NARROW_PEAK], folder / f"{name}.{track}.narrowPeak")
             sheet.append({"sample": name, "track": track, "file": f"{name}.{track}.narrowPeak"})
     _write(pd.DataFrame(sheet), folder / "samples.tsv", header=True)
     _write(pd.DataFrame(sizes.items()), folder / "genome.sizes")

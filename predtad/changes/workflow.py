@@ -7,11 +7,14 @@ from pathlib import Path
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike, atomic_folder
 from predtad import prediction
-from predtad.changes.comparison import Comparison, compare_called, compare_predicted
+from predtad.changes.called import compare_called
+from predtad.changes.comparison import Comparison
 from predtad.changes.folder import write_comparison
+from predtad.changes.predicted import compare_predicted
 from predtad.inputs.annotation import load_annotation
-from predtad.inputs.assemblies import load_genome, place
+from predtad.inputs.assemblies import load_genome
 from predtad.inputs.labels import load_boundaries
+from predtad.inputs.placing import place
 from predtad.inputs.sources import intervals_from
 from predtad.inputs.track_files import BOUNDARIES, TrackFile, read_sheet, resolve, sample_in
 from predtad.inputs.track_readers import load_sample

@@ -5,31 +5,19 @@ import pandas as pd
 from scipy import sparse, stats
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import read_rows
 from predtad.changes.classes import GAINED, LOST, NOT_ASSESSABLE
 from predtad.changes.comparison import Comparison
 from predtad.genes.expression import DOWN, NOT_TESTED, UP
 from predtad.genes.nearby import WINDOW, near_pairs
-from predtad.inputs.gene_tables import gene_keys
+from predtad.inputs.gene_lists import SMALLEST_SET, gene_keys
 
-SET_SIZES = (5, 500)
+_LARGEST_SET = 500
 PERMUTATIONS = 2000
 _BATCH = 200
 _COLUMNS = [
     *("change", "gene_set", "overlap", "selected", "set_size", "background", "fold"),
     *("p", "fdr", "permutation_p", "permutation_fdr", "genes"),
 ]
-
-
-def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
-    """A GMT: each row has a name, a description, and then genes."""
-    sets: dict[str, list[str]] = {}
-    for name, description, *members in (row for row in read_rows(path) if len(row) > 2):
-        sets.setdefault(f"{name} ({description})" if name in sets else name, []).extend(members)
-    if not sets:
-        raise InputError(f"{path} is not a GMT: no row has a name, a description and genes.")
-    return sets
 
 
 def enrich(
@@ -96,7 +84,7 @@ def _membership(
         raise InputError("the gene sets name none of the genes. They need symbols or gene ids.")
     members = _indicator(found.index.to_numpy(), found.to_numpy(int), len(gene_sets), count)
     sizes = members.sum(axis=1)
-    testable = np.flatnonzero((sizes >= SET_SIZES[0]) & (sizes <= SET_SIZES[1]))
+    testable = np.flatnonzero((sizes >= SMALLEST_SET) & (sizes <= _LARGEST_SET))
     return np.array(list(gene_sets))[testable].tolist(), members[testable]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.tables import Table
-from predtad.inputs.gene_tables import gene_keys
+from predtad.inputs.gene_lists import gene_keys
 from predtad.inputs.sources import Source, table_from
 
 _LOG = logging.getLogger(__name__)
@@ -82,9 +82,10 @@ def _line_of_each_gene(genes: pd.DataFrame, table: Table, p: pd.Series) -> pd.Se
         keys = keys.drop_duplicates()
         line = line.fillna(own.map(pd.Series(keys.index, index=keys.to_numpy(), dtype=float)))
     if line.isna().all():
-        examples = listing(table.text(table.columns[0]), 3).partition(" and")[0]
+        first = table.text(table.columns[0])
+        examples = listing(first[first != ""].head(3)) or "nothing"
         raise InputError(
-            f"{table.source} names none of the genes ({examples}). "
+            f"{table.source} names none of the genes: its first column has {examples}. "
             "It needs a column of the gene table's symbols or ids."
         )
     if unused := len(p) - line.nunique():

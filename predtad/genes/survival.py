@@ -6,13 +6,15 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.table_layout import MISSING
 from hicarn_jax.common.tables import Table, drop_rows
 from predtad.inputs.sources import Source, table_from
 
 _TIME_NAMES = ("time", "survival_time", "OS.time", "OS_MONTHS", "futime")
 _EVENT_NAMES = ("event", "status", "OS", "OS_STATUS", "vital_status", "fustat")
+_PATIENT_NAMES = ("patient", "patient_id", "bcr_patient_barcode", "case_id")
+_CLINICAL_MISSING = r"(?i)\[(not \w+|unknown|discrepancy)\]|'?--"  # As TCGA and the GDC write it.
 _EVENTS = dict.fromkeys(["1", "true", "yes", "dead", "deceased", "event"], 1.0)
 _EVENTS |= dict.fromkeys(["0", "false", "no", "alive", "living", "censored"], 0.0)
 
@@ -32,24 +34,16 @@ def analyse_survival(
     """Numbers are split at their median, and also tested as they are; text must have two values."""
     from statsmodels.duration.survfunc import SurvfuncRight
 
-    table = table_from(patients, [column, *filter(None, (time, event))])
-    column = table.require(column)
-    time = table.require(*([time] if time else _TIME_NAMES))
-    frame = pd.DataFrame(
-        {
-            "time": table.numbers(time),
-            "event": _events(table, table.require(*([event] if event else _EVENT_NAMES))),
-            "value": table.numbers(column) if table.is_numeric(column) else _words(table, column),
-        }
-    )
-    if (bad := (frame.time < 0) | np.isinf(frame.time)).any():
-        table.refuse(bad, time, "is not a length of time")
-    frame = drop_rows(frame, frame.isna().any(axis=1), table.source, "lack a time, event or value")
+    times, events = [time] if time else _TIME_NAMES, [event] if event else _EVENT_NAMES
+    # Not by `column`: cBioPortal's comment line of display names may hold that name too.
+    table = table_from(patients, [*times, *events])
+    column, time = table.require(column), table.require(*times)
+    frame = _patients(table, column, time, table.require(*events))
     upper, names = _two_groups(frame.value, column, table.source)
     if frame.event.sum() < 2:
         raise InputError(f"{table.source} has fewer than two events, so survival cannot be tested.")
     terms = {f"{names[1]} against {names[0]}": upper.astype(float)}
-    if table.is_numeric(column) and frame.value.nunique() > 2:
+    if frame.value.nunique() > 2:
         terms["for each standard deviation"] = frame.value / frame.value.std()
     curves, groups = {}, []
     for name, part in zip(names, (frame[~upper], frame[upper]), strict=True):
@@ -64,6 +58,31 @@ def analyse_survival(
         groups.append({"group": name, "patients": len(part), "events": int(part.event.sum())})
     tests = [{"comparison": name, **_cox(frame, term)} for name, term in terms.items()]
     return Survival(column, time, pd.DataFrame(groups), curves, pd.DataFrame(tests))
+
+
+def _patients(table: Table, column: str, time: str, event: str) -> pd.DataFrame:
+    """time, event and value, for those who have all three."""
+    if patient := table.find(*_PATIENT_NAMES):
+        names = _words(table, patient)
+        if (again := names.duplicated() & names.notna()).any():
+            table.refuse(again, patient, "comes twice. Keep one row for each patient")
+    cells = {
+        name: table.text(name).mask(lambda text: text.str.fullmatch(_CLINICAL_MISSING), "")
+        for name in (column, time, event)
+    }
+    table = dataclasses.replace(table, cells=pd.DataFrame(cells))
+    frame = pd.DataFrame({"time": table.numbers(time), "event": _events(table, event)})
+    if (bad := (frame.time < 0) | np.isinf(frame.time)).any():
+        table.refuse(bad, time, "is not a length of time")
+    if table.is_numeric(column):
+        frame["value"] = table.numbers(column)
+        if (bad := np.isinf(frame.value)).any():
+            table.refuse(bad, column, "is not finite. For the logarithm of a count, add 1 first")
+    else:
+        # Among groups, as of treatment, "none" is one of them.
+        text = table.text(column).str.lower()
+        frame["value"] = text.mask(text.isin(set(MISSING) - {"none"}))
+    return drop_rows(frame, frame.isna().any(axis=1), table.source, "lack a time, event or value")
 
 
 def _cox(frame: pd.DataFrame, term: pd.Series) -> dict[str, float]:
@@ -100,12 +119,13 @@ def _words(table: Table, column: str) -> pd.Series:
 
 def _two_groups(values: pd.Series, column: str, source: str) -> tuple[pd.Series, list[str]]:
     is_number = pd.api.types.is_numeric_dtype(values)
-    levels = sorted((values if is_number else values.str.lower()).unique())
+    levels = sorted(values.unique())
     if len(levels) < 2 or (len(levels) > 2 and not is_number):
         raise InputError(
-            f"{source}: {column} has {len(levels)} value(s). It needs numbers, or two groups."
+            f"{source}: {column} has {len(levels)} value(s): {listing(levels, 5)}. "
+            "It needs numbers, or two groups."
         )
     if not is_number:
-        return (values.str.lower() == levels[1]).astype(bool), levels
+        return (values == levels[1]).astype(bool), levels
     median = values.median()
     return (values > median) if median < levels[-1] else (values >= median), ["low", "high"]

@@ -12,13 +12,14 @@ from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.common.spreadsheet import write_tsv
 from predtad.changes.folder import read_comparison
 from predtad.changes.trust import trust_statement
-from predtad.genes.enrichment import PERMUTATIONS, enrich, read_gene_sets
+from predtad.genes.enrichment import PERMUTATIONS, enrich
 from predtad.genes.expression import Cutoffs, contrast_sign, join_expression
 from predtad.genes.findings import Findings
 from predtad.genes.nearby import WINDOW, genes_near_changes
 from predtad.genes.survival import Survival, analyse_survival
 from predtad.genome import Genome
-from predtad.inputs.gene_tables import listed_genes, read_genes
+from predtad.inputs.gene_lists import listed_genes, read_gene_sets
+from predtad.inputs.gene_tables import read_genes
 from predtad.report.genes import genes_report
 from predtad.report.locus import first_loci, named_loci
 

@@ -1,21 +1,16 @@
-"""Genes from a GTF, a refFlat or a table, and lists that name some of them."""
-
-import logging
-from collections.abc import Iterable
+"""Genes from a GTF, a refFlat or a table."""
 
 import numpy as np
 import pandas as pd
 
-from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import CHROM_NAMES, END_NAMES, START_NAMES, intervals_of
-from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import Table, drop_rows, read_rows
+from hicarn_jax.common.tables import Table, drop_rows
 from predtad.genome import Genome, overlap_groups
-from predtad.inputs.assemblies import place
+from predtad.inputs.placing import place
 from predtad.inputs.sources import Source, chunks_from, label_of
 
-_LOG = logging.getLogger(__name__)
-SYMBOL_NAMES = ("symbol", "gene_name", "gene_symbol", "hgnc_symbol", "external_gene_name", "name2")
+_SYMBOL_NAMES = ("symbol", "gene_name", "gene_symbol", "hgnc_symbol", "external_gene_name", "name2")
 _ID_NAMES = ("ensembl", "gene_id", "ensembl_gene_id", "Gene stable ID", "ensgene")
 _BIOTYPE_NAMES = ("biotype", "gene_biotype", "gene_type")
 _START_NAMES = (*START_NAMES, "txStart", "start_position", "Gene start (bp)")
@@ -48,31 +43,6 @@ def read_genes(source: Source, genome: Genome) -> pd.DataFrame:
     return genes.sort_values(["chrom", "start", "symbol"], ignore_index=True)
 
 
-def gene_keys(names: pd.Series) -> pd.Series:
-    """Names as they are matched: in upper case, and Ensembl ids without their versions."""
-    keys = names.astype(str).str.strip().str.upper()
-    return keys.str.replace(r"^(ENS[A-Z]*\d+)\.\d+(_\w+)?$", r"\1", regex=True)
-
-
-def listed_genes(genes: pd.DataFrame, names: PathLike | Iterable[str]) -> np.ndarray:
-    """Which genes a list names, by symbol or id. Of several columns, the best one is used."""
-    label = str(names) if isinstance(names, str) or not isinstance(names, Iterable) else ""
-    rows = read_rows(label) if label else [list(names)]  # type: ignore[arg-type]
-    columns = pd.DataFrame(rows).T if len(rows) == 1 else pd.DataFrame(rows)
-    symbols, ids = gene_keys(genes.symbol), gene_keys(genes.gene_id)
-    known = (set(symbols) | set(ids)) - {""}
-    candidates = [set(gene_keys(columns[column].dropna())) - {""} for column in columns]
-    wanted = max(candidates, key=lambda keys: len(keys & known), default=set())
-    label = label or "the gene list"
-    if not wanted & known:
-        examples = listing(sorted(wanted), 3)
-        raise InputError(f"{label} names none of the genes ({examples}). Use symbols or gene ids.")
-    if unknown := sorted(wanted - known):
-        message = "%s: %d of %d names are not among the genes (%s)."
-        _LOG.warning(message, label, len(unknown), len(wanted), listing(unknown, 3))
-    return (symbols.isin(wanted) | ids.isin(wanted)).to_numpy()
-
-
 def _gene_rows(table: Table) -> pd.DataFrame:
     if table.find(*_START_NAMES):
         return _named_rows(table)
@@ -101,7 +71,7 @@ def _named_rows(table: Table) -> pd.DataFrame:
         "start": table.require(*_START_NAMES),
         "end": table.require(*_END_NAMES),
         "strand": table.require("strand"),
-        "symbol": table.require(*SYMBOL_NAMES, "gene", "name", *_ID_NAMES),
+        "symbol": table.require(*_SYMBOL_NAMES, "gene", "name", *_ID_NAMES),
     }
     rows = intervals_of(table, parts)
     gene_id, biotype = table.find(*_ID_NAMES), table.find(*_BIOTYPE_NAMES)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError
 from predtad.genome import Genome, around, centres, merged
-from predtad.inputs.assemblies import place
+from predtad.inputs.placing import place
 from predtad.inputs.sources import Source, intervals_from, label_of
 from predtad.inputs.tracks import Sample
 

@@ -9,7 +9,8 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import drop_rows, read_lines
 from predtad.genome import Genome
-from predtad.inputs.assemblies import check_sizes, name_of_sizes, place
+from predtad.inputs.builds import name_of_sizes
+from predtad.inputs.placing import check_sizes, place
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Reads track files of every format into a `Sample`."""
 
+import dataclasses
 import functools
 import itertools
 import re
@@ -15,8 +16,8 @@ from hicarn_jax.common.intervals import CHROM_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import Table, drop_rows
 from predtad.genome import BIN, Genome
-from predtad.inputs.assemblies import check_sizes, place
 from predtad.inputs.liftover import Chain, read_chain
+from predtad.inputs.placing import check_sizes, place
 from predtad.inputs.sources import Source, chunks_from, interval_chunks_from, label_of
 from predtad.inputs.track_files import METHYLATION, TrackFile, track_name
 from predtad.inputs.tracks import Methylation, Peaks, Sample, Signal, Track
@@ -35,13 +36,14 @@ def load_sample(
     """
     if isinstance(tracks, Mapping):
         tracks = [
-            TrackFile(track_name(track), source, chain)
+            TrackFile(track_name(track), source)
             for track, sources in tracks.items()
             for source in (sources if isinstance(sources, list | tuple) else [sources])
         ]
     replicates: dict[str, list[TrackFile]] = {}
     for file in tracks:
-        replicates.setdefault(file.track, []).append(file)
+        lifted = dataclasses.replace(file, chain=file.chain or chain)
+        replicates.setdefault(file.track, []).append(lifted)
     if not replicates:
         raise InputError(f"{name} has no tracks. Give at least one, as in CTCF=peaks.narrowPeak.")
     chains = functools.cache(read_chain)

@@ -1,7 +1,6 @@
 """A picture of one place: each sample's tracks, the boundaries and the genes."""
 
 import dataclasses
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from hicarn_jax.common.chroms import match_chrom
+from hicarn_jax.common.chroms import match_chrom, parse_span
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.page import plot_text
 from predtad.changes.classes import GAINED, LOST
@@ -18,7 +17,7 @@ from predtad.changes.comparison import PROBABILITY, Comparison
 from predtad.genes.expression import DOWN, UP
 from predtad.genes.findings import Findings
 from predtad.genome import BIN, Genome
-from predtad.inputs.gene_tables import gene_keys
+from predtad.inputs.gene_lists import gene_keys
 from predtad.report.figures import CLASS_COLOURS, GREY
 
 _FLANK = 1_000_000
@@ -46,20 +45,22 @@ def named_loci(words: Sequence[str], genes: pd.DataFrame, genome: Genome) -> lis
     """Each word is a gene or chrom:start-end."""
     loci = []
     for word in words:
-        if region := re.fullmatch(r"(.+):(\d+)-(\d+)", re.sub(r"[,\s]", "", word)):
-            chrom = match_chrom(region[1], genome.sizes, "the genome")
-            start, end = int(region[2]), min(int(region[3]), genome.sizes[chrom])
+        key = gene_keys(pd.Series([word]))[0]
+        named = genes[(gene_keys(genes.symbol) == key) | (gene_keys(genes.gene_id) == key)]
+        name, _, span = word.rpartition(":")
+        if len(named) and key:
+            loci.append(_about(named.iloc[0], genome))
+        elif name:
+            chrom = match_chrom(name.strip(), genome.sizes, "the genome")
+            start, end = parse_span(chrom, span)
+            end = min(end, genome.sizes[chrom])
             if not 2 * BIN <= end - start <= _WIDEST:
                 raise InputError(f"the locus {word} must span 20 kb to 20 Mb of its chromosome.")
             loci.append(Locus(word, chrom, start, end))
-            continue
-        key = gene_keys(pd.Series([word]))[0]
-        named = genes[(gene_keys(genes.symbol) == key) | (gene_keys(genes.gene_id) == key)]
-        if named.empty:
+        else:
             raise InputError(
                 f"the locus {word!r} is neither a gene of the table nor chrom:start-end."
             )
-        loci.append(_about(named.iloc[0], genome))
     return loci
 
 

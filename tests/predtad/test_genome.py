@@ -5,8 +5,10 @@ import pytest
 import predtad
 from hicarn_jax.common.errors import InputError
 from predtad.genome import BIN, nearest
-from predtad.inputs.assemblies import build_sizes, place
+from predtad.inputs.builds import build_sizes
 from predtad.inputs.liftover import read_chain
+from predtad.inputs.placing import place
+from predtad.inputs.track_files import TrackFile
 
 
 def test_coverage_equals_counting_base_pairs(small, bed):
@@ -81,6 +83,8 @@ def test_a_chain_lifts_across_gaps_and_strands(tmp_path, small, bed):
     lifted = read_chain(tmp_path / "a.chain").lift(peaks, small, "peaks")
     expected = [("chr1", 5010, 5020, 2), ("chr1", 6070, 6080, 2), ("chr2", 9999690, 9999700, 7)]
     assert list(lifted.itertuples(index=False, name=None)) == expected
+    sample = predtad.load_sample(small, [TrackFile("CTCF", peaks)], chain=tmp_path / "a.chain")
+    assert list(sample.tracks["CTCF"].rows.start) == [5010, 6070, 9999690]
     with pytest.raises(InputError, match="not of hg19"):
         read_chain(tmp_path / "a.chain").lift(peaks, predtad.load_genome("hg19"), "peaks")
 

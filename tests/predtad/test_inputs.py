@@ -5,7 +5,7 @@ import pytest
 
 import predtad
 from hicarn_jax.common.errors import InputError
-from predtad.inputs.gene_tables import listed_genes
+from predtad.inputs.gene_lists import listed_genes
 from predtad.inputs.labels import label_bins
 from predtad.inputs.track_files import gather_tracks, track_name
 
