@@ -16,7 +16,8 @@ import pandas as pd
 import predtad
 from benchmarks.predtad_data import CELL_LINES, HELD_OUT, load_cell_line
 from benchmarks.predtad_shipped_model import poorer
-from predtad.fitting import Example
+from predtad.examples import Example
+from predtad.features import make_features
 from predtad.genome import nearest
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.liftover import read_chain
@@ -36,8 +37,10 @@ def row(what: str, scores: dict[str, Any]) -> dict[str, Any]:
 def applied(
     model: Model, example: Example, tracks: dict[str, Track], annotation: Annotation
 ) -> dict[str, Any]:
-    probability = predtad.predict(example.sample.with_tracks(tracks), model, annotation).probability
-    return score_model(model, example, probability, example.sample.genome.on(HELD_OUT))
+    genome = example.sample.genome
+    features = make_features(model.feature_set, example.sample.with_tracks(tracks), annotation)
+    probability = model.probability(features, genome, list(HELD_OUT))
+    return score_model(model, example, probability, genome.on(HELD_OUT))
 
 
 def context(data_dir: Path) -> Rows:

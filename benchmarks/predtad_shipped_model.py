@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.predtad_data import CELL_LINES, load_cell_line
-from predtad.fitting import Example, Fit, fit, make_split
+from predtad.examples import Example, make_split
+from predtad.fitting import Fit, fit
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.tracks import Peaks, Track
 from predtad.settings import Settings
@@ -22,6 +23,8 @@ SETTINGS = Settings(
     folds=3,
     trees=570,
     ctcf_trees=320,
+    epochs=12,
+    noise=0.25,
     dropout=0.7,
     booster=(("feature_fraction", 0.2), ("bagging_fraction", 0.5), ("bagging_freq", 1)),
 )

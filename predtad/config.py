@@ -8,7 +8,7 @@ from hicarn_jax.common.errors import InputError
 from predtad.settings import Settings
 
 ANNOTATION_FIELDS = ("genes", "housekeeping", "binding_sites", "motifs")
-_SETTINGS_FIELDS = ("feature_set", "split", "test_chroms", "folds", "trees", "top_refits")
+_SETTINGS_FIELDS = ("feature_set", "split", "test_chroms", "folds", "trees", "epochs", "top_refits")
 
 
 def default_config() -> ConfigDict:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,13 @@ class Genome:
         """Which bins lie on these chromosomes."""
         wanted = set(chroms)
         return np.array([chrom in wanted for chrom in self.sizes])[self.chrom_of_bin]
+
+    def by_chromosome(self, bins: np.ndarray) -> Iterator[tuple[slice, slice]]:
+        """For each chromosome that has some of the sorted `bins`: its span, and which they are."""
+        for span in self.spans.values():
+            first, last = np.searchsorted(bins, [span.start, span.stop])
+            if first < last:
+                yield span, slice(first, last)
 
     def chrom_numbers(self, chroms: pd.Series) -> np.ndarray:
         codes, names = pd.factorize(chroms)

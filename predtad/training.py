@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from predtad.calibration import call_boundaries
+from predtad.examples import Example, Split, make_split
 from predtad.features import sources_of
-from predtad.fitting import Example, Fit, Split, fit, make_split
+from predtad.fitting import Fit, fit
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.tracks import Sample
 from predtad.model import Model

@@ -10,10 +10,11 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.common.spreadsheet import write_tsv
 from predtad.config import ANNOTATION_FIELDS, checked_section, settings_of
-from predtad.fitting import Example
+from predtad.examples import Example
 from predtad.genome import Genome
 from predtad.inputs.annotation import load_annotation
-from predtad.inputs.assemblies import BUILDS, build_named, load_genome
+from predtad.inputs.assemblies import load_genome
+from predtad.inputs.builds import BUILDS, build_named
 from predtad.inputs.labels import load_boundaries
 from predtad.inputs.track_files import TrackFile, gather_tracks, resolve
 from predtad.inputs.track_readers import load_sample

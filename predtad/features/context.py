@@ -49,17 +49,27 @@ class ContextFeatures:
         if annotation.genes is not None:
             self._add_genes(annotation.genes)
         self.names = [name for name, _ in self._columns(slice(0, 1), np.array([0]))]
+        self.channels = {f"{prefix} level": values for prefix, values in self._plain.items()}
+        for prefix, (plus, minus) in self._stranded.items():
+            self.channels |= {f"{prefix} forward": plus, f"{prefix} reverse": minus}
 
     def rows(self, bins: np.ndarray, names: list[str]) -> np.ndarray:
         matrix = np.full((len(bins), len(names)), np.nan, dtype=np.float32)
         places = {name: place for place, name in enumerate(names)}
-        for span in self._genome.spans.values():
-            first, last = np.searchsorted(bins, [span.start, span.stop])
-            if first < last:
-                columns = self._columns(span, bins[first:last] - span.start)
-                found = {places[name]: values for name, values in columns if name in places}
-                if found:
-                    matrix[first:last, list(found)] = np.array(list(found.values()), np.float32).T
+        for span, rows in self._genome.by_chromosome(bins):
+            columns = self._columns(span, bins[rows] - span.start)
+            if found := {places[name]: values for name, values in columns if name in places}:
+                matrix[rows, list(found)] = np.array(list(found.values()), np.float32).T
+        return matrix
+
+    def levels(self, bins: np.ndarray, channels: list[str]) -> np.ndarray:
+        """For the networks: each channel over 30 kb around sorted `bins`; NaN for unknown ones."""
+        matrix = np.full((len(bins), len(channels)), np.nan, dtype=np.float32)
+        for span, rows in self._genome.by_chromosome(bins):
+            for place, name in enumerate(channels):
+                if name in self.channels and not np.isnan(self.channels[name][span.start]):
+                    level = ndimage.uniform_filter1d(_root(self.channels[name][span]), self.stride)
+                    matrix[rows, place] = level[bins[rows] - span.start]
         return matrix
 
     def _columns(self, span: slice, bins: np.ndarray) -> Columns:
@@ -106,8 +116,7 @@ class _Line:
 
     def __init__(self, values: np.ndarray, bins: np.ndarray, direction: np.ndarray) -> None:
         self.missing = bool(np.isnan(values[0]))
-        # The root makes several sites spread over a window count for more than one strong site.
-        self.values = np.sqrt(ndimage.gaussian_filter1d(np.nan_to_num(values), 0.7))
+        self.values = _root(values)
         self.sums = np.r_[0, np.cumsum(self.values)]
         self.bins, self.direction = bins, direction
 
@@ -129,6 +138,18 @@ class _Line:
 
     def or_missing(self, column: np.ndarray) -> np.ndarray:
         return np.full(len(column), np.nan) if self.missing else column.round(6)
+
+
+def mirror_order(channels: list[str]) -> list[int]:
+    """Where each channel comes from in a chromosome's mirror image, whose strands are swapped."""
+    other = {"forward": "reverse", "reverse": "forward"}
+    parts = (name.rpartition(" ") for name in channels)
+    return [channels.index(f"{prefix} {other.get(last, last)}") for prefix, _, last in parts]
+
+
+def _root(values: np.ndarray) -> np.ndarray:
+    """Several sites spread over a window are to count for more than one strong site."""
+    return np.sqrt(ndimage.gaussian_filter1d(np.nan_to_num(values), 0.7))
 
 
 def _is_anchor(name: str) -> bool:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from hicarn_jax.common.page import Page, plot_text
+from predtad.examples import Example
 from predtad.features.density import track_density
-from predtad.fitting import Example
 from predtad.genome import BIN
 from predtad.report.figures import BLUE, GREY, importance_bars, panels
 from predtad.scores import calibration_curve
@@ -42,10 +42,10 @@ def training_report(result: Training) -> Page:
             "Assembly gaps are easy negatives, so the AUC is also given without them."
         )
         page.figure(_curves(result), "ROC curve, precision against recall, and calibration.")
-    page.heading("What the model uses")
+    page.heading("What the trees use")
     page.figure(_importances(result), "Gain in the trees, scaled so that the largest is 1.")
     if "top_refits" in metrics:
-        page.heading("Refits on the most important features")
+        page.heading("Trees alone, on the most important features")
         refits = metrics["top_refits"].items()
         page.table(pd.DataFrame([{"Features": n, **_score_row(s[parts[0]])} for n, s in refits]))
     page.heading("Tracks around boundaries")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import predtad
+from predtad.model import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved_models"
 
@@ -20,7 +22,8 @@ def made_up_sample():
     return predtad.load_sample(predtad.load_genome({"chr1": 20_000_000}), tracks)
 
 
-def test_format_1_predicts_what_it_did_when_it_was_written():
-    found = predtad.predict(made_up_sample(), predtad.load_model(SAVED / "1")).probability
-    expected = json.loads((SAVED / "1" / "expected.json").read_text())
+@pytest.mark.parametrize("version", [str(number + 1) for number in range(FORMAT_VERSION)])
+def test_each_format_predicts_what_it_did_when_it_was_written(version):
+    found = predtad.predict(made_up_sample(), predtad.load_model(SAVED / version)).probability
+    expected = json.loads((SAVED / version / "expected.json").read_text())
     np.testing.assert_allclose(found[::40], expected, atol=1e-4)

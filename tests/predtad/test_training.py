@@ -8,7 +8,7 @@ from scipy import stats
 
 import predtad
 from hicarn_jax.common.errors import InputError
-from predtad.fitting import make_split
+from predtad.examples import make_split
 from predtad.scores import auc, count_matches
 
 
@@ -30,6 +30,7 @@ def test_held_out_labels_do_not_touch_the_model(trained, samples, truth, quick):
     moved.loc[moved.chrom.isin(["chr1", "chr2"]), ["start", "end"]] += 250_000
     other = predtad.train(samples["normal"], moved, settings=quick)
     assert other.model.booster.model_to_string() == trained.model.booster.model_to_string()
+    np.testing.assert_array_equal(other.model.networks.weights, trained.model.networks.weights)
     assert (other.model.calibration, other.model.threshold) == (
         trained.model.calibration,
         trained.model.threshold,
@@ -51,7 +52,9 @@ def test_labels_unrelated_to_the_tracks_score_as_chance_unless_the_split_leaks(
     start = rng.integers(0, 2900, len(frame)) * 10_000
     unrelated = frame.assign(start=start, end=start + 200_000)
     honest = predtad.train(samples["normal"], unrelated, settings=quick).metrics
-    assert abs(honest["cross_validation"]["auc"] - 0.5) < 0.08
+    assert abs(honest["held_out"]["auc"] - 0.5) < 0.08
+    # The calibration's ten weights are fitted to these bins, which shows with so few boundaries.
+    assert abs(honest["cross_validation"]["auc"] - 0.5) < 0.12
     leaky = predtad.train(
         samples["normal"], unrelated, settings=dataclasses.replace(quick, split="random")
     )
