@@ -2,7 +2,7 @@
 
 python launch/pipeline.py --config=configs/demo.py --workdir=runs/demo
 
-docs/pipeline.md has its run time and what it finds. For a real study, copy it, drop the
+It takes a few minutes on two cores. For a real study, copy it, drop the
 `simulate` section, and set `data_dir` and the file names.
 """
 
