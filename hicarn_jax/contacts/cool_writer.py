@@ -1,54 +1,100 @@
 """Writes one resolution of a .cool or .mcool file."""
 
+import datetime
 import json
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import cooler
 import h5py
 import numpy as np
-import pandas as pd
 from isal import isal_zlib
 
+from hicarn_jax import __version__
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import Weights
 
 _CHUNK = 1 << 15
+_ENUM_BYTES = 60_000
+_GZIP = {"shuffle": True, "compression": 1}
 
 
-def write_cool(path: Path, group: str, bins: Bins, chunks: Iterable[Pixels], dtype: type) -> None:
-    """cooler lays out the file. Its own loop over pixels is several times slower than this."""
+def write_cool(
+    path: Path,
+    group: str,
+    bins: Bins,
+    chunks: Iterable[tuple[np.ndarray, ...]],
+    dtype: type,
+    extra: Sequence[str] = (),
+) -> None:
+    """Each chunk is `Pixels`, and then an array for each `extra` column of floats.
+
+    cooler's own writer is several times slower, and importing it is a fifth of a small job.
+    """
     _try_for_room(path, len(bins))
-    table = cooler.binnify(pd.Series(bins.sizes), bins.resolution)
-    nothing = pd.DataFrame({name: np.zeros(0, int) for name in ("bin1_id", "bin2_id", "count")})
-    cooler.create_cooler(f"{path}::{group}", table, nothing, assembly=bins.assembly, mode="a")
-    with h5py.File(path, "r+") as file:
-        root = file[group]
+    with h5py.File(path, "a") as file:
+        root = file.require_group(group)
+        _lay_out(root, bins)
         kinds = {"bin1_id": np.int32, "bin2_id": np.int32, "count": dtype}
+        kinds |= dict.fromkeys(extra, np.float32)
         columns = [_Column(root["pixels"], name, kind) for name, kind in kinds.items()]
         row_starts, total = np.zeros(len(bins) + 1, np.int64), 0.0
-        for chunk in (chunk for chunk in chunks if len(chunk.row)):
-            for column, values in zip(columns, chunk, strict=True):
+        for arrays in (arrays for arrays in chunks if len(arrays[0])):
+            for column, values in zip(columns, arrays, strict=True):
                 column.append(values)
+            chunk = Pixels(*arrays[:3])
             rows = np.arange(chunk.row[0], chunk.row[-1] + 2, dtype=chunk.row.dtype)
             row_starts[rows[1:]] += np.diff(np.searchsorted(chunk.row, rows))
             total += float(chunk.value.sum(dtype=np.float64))
         _try_for_room(path, len(bins))
         for column in columns:
             column.close()
-        root["indexes/bin1_offset"][:] = row_starts.cumsum()
-        root.attrs.update(
-            {
-                "nnz": row_starts.sum(),
-                "sum": round(total) if np.issubdtype(dtype, np.integer) else total,
-                # cooler cannot infer these when no chromosome is longer than a bin.
-                "bin-size": bins.resolution,
-                "bin-type": "fixed",
-            }
-        )
+        root.create_dataset("indexes/bin1_offset", data=row_starts.cumsum(), **_GZIP)
+        root.attrs["nnz"] = row_starts.sum()
+        root.attrs["sum"] = round(total) if np.issubdtype(dtype, np.integer) else total
+
+
+def _lay_out(root: h5py.Group, bins: Bins) -> None:
+    """All but the pixels, by version 3 of cooler's schema."""
+    lengths = np.array(list(bins.sizes.values()), np.int64)
+    offsets = np.array([0, *(span.stop for span in bins.spans.values())], np.int64)
+    starts = (np.arange(len(bins)) - offsets[bins.chrom_of_bin]) * bins.resolution
+    position = np.int32 if lengths.max() <= np.iinfo(np.int32).max else np.int64
+    numbers = {name: number for number, name in enumerate(bins.sizes)}
+    names = np.char.encode(list(bins.sizes))
+    # HDF5 has no room for the names of thousands of scaffolds in a type.
+    named = len(names) * (names.itemsize + 12) < _ENUM_BYTES
+    chrom = h5py.enum_dtype(numbers, np.int32) if named else np.int32
+    for name, values, dtype in (
+        ("chroms/name", names, None),
+        ("chroms/length", lengths, position),
+        ("bins/chrom", bins.chrom_of_bin, chrom),
+        ("bins/start", starts, position),
+        ("bins/end", np.minimum(starts + bins.resolution, lengths[bins.chrom_of_bin]), position),
+        ("indexes/chrom_offset", offsets, None),
+    ):
+        root.create_dataset(name, data=values, dtype=dtype, **_GZIP)
+    if not named:
+        root["bins/chrom"].attrs["enum_path"] = "/chroms/name"
+    root.create_group("pixels")
+    root.attrs.update(
+        {
+            "format": "HDF5::Cooler",
+            "format-version": 3,
+            "format-url": "https://github.com/open2c/cooler",
+            "generated-by": f"hicarn-jax-{__version__}",
+            "creation-date": datetime.datetime.now().isoformat(),
+            "storage-mode": "symmetric-upper",
+            "bin-type": "fixed",
+            "bin-size": bins.resolution,
+            "genome-assembly": bins.assembly,
+            "nchroms": len(lengths),
+            "nbins": len(bins),
+            "metadata": "{}",
+        }
+    )
 
 
 def annotate_cool(
@@ -78,9 +124,8 @@ class _Column:
     """A shuffled, gzipped dataset. ISA-L deflates much faster than HDF5, and frees the GIL."""
 
     def __init__(self, pixels: h5py.Group, name: str, dtype: type) -> None:
-        del pixels[name]
         self._dataset = pixels.create_dataset(
-            name, (0,), dtype, maxshape=(None,), chunks=(_CHUNK,), shuffle=True, compression=1
+            name, (0,), dtype, maxshape=(None,), chunks=(_CHUNK,), **_GZIP
         )
         self._waiting: np.ndarray = np.zeros(0, dtype)
         self._written = 0

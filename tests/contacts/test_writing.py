@@ -6,6 +6,7 @@ from pathlib import Path
 import cooler
 import hictkpy
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -139,3 +140,23 @@ def test_rounding_has_no_bias_and_ignores_chunks():
     assert set(np.bincount(whole.row, whole.value)) == {10, 11}
     halves = [rounded(pixels.where(part), offsets[part]) for part in (np.s_[:35], np.s_[35:])]
     np.testing.assert_array_equal(Pixels.merged(halves), whole)
+
+
+@pytest.mark.parametrize("scaffolds", [3, 5000])
+def test_a_cooler_is_laid_out_as_cooler_lays_it_out(scaffolds, tmp_path):
+    sizes = {f"scaffold_{number}": 25_000 + number for number in range(scaffolds)}
+    pixels = Pixels(*np.array([[0, 1, 4], [2, 7, 4], [5, 6, 7]], np.int32))
+    with create_map(tmp_path / "ours.cool", Bins(sizes, 10_000, "x1")) as writer:
+        writer.write([pixels], np.int32)
+    table = pd.DataFrame(dict(zip(("bin1_id", "bin2_id", "count"), pixels, strict=True)))
+    bins = cooler.binnify(pd.Series(sizes), 10_000)
+    cooler.create_cooler(str(tmp_path / "theirs.cool"), bins, table, assembly="x1")
+    ours, theirs = (cooler.Cooler(str(tmp_path / f"{name}.cool")) for name in ("ours", "theirs"))
+    for part in ("chroms", "bins", "pixels"):
+        found, expected = (getattr(one, part)()[:] for one in (ours, theirs))
+        pd.testing.assert_frame_equal(found, expected, check_dtype=False)
+    own = {"creation-date": None, "generated-by": None}
+    assert ours.info | own == theirs.info | own
+    with ours.open() as one, theirs.open() as other:
+        for index in ("indexes/chrom_offset", "indexes/bin1_offset"):
+            np.testing.assert_array_equal(one[index], other[index])

@@ -183,3 +183,26 @@ def test_a_kill_leaves_the_old_output(tmp_path, kill):
         with atomic_file(target) as scratch:
             scratch.write_text("the next result")
     assert list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.slow
+def test_the_compilation_cache_changes_nothing_even_if_damaged(small, tmp_path):
+    def run(home):
+        kept = {name: value for name, value in os.environ.items() if not name.startswith("JAX_")}
+        done = subprocess.run(
+            [sys.executable, "-m", "hicarn_jax", "enhance", small.path, tmp_path / "out.cool"],
+            env={**kept, "HOME": str(home), "XDG_CACHE_HOME": str(home)},
+            capture_output=True,
+            text=True,
+        )
+        assert (done.returncode, "cache" in done.stderr) == (0, False), done.stderr
+        return load_cool(tmp_path / "out.cool")
+
+    compiled = run(tmp_path)
+    programs = list(tmp_path.rglob("*-cache"))
+    assert programs
+    np.testing.assert_array_equal(run(tmp_path), compiled)
+    for program in programs:
+        program.write_bytes(b"cut short")
+    np.testing.assert_array_equal(run(tmp_path), compiled)
+    np.testing.assert_array_equal(run(small.path / "unwritable"), compiled)
