@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from flax.typing import Dtype
 
+from hicarn_jax.models.cpu_gradients import convolve_3x3, product
+
 # PyTorch's default, which the paper's training relied on: cascades diverge from larger weights.
 kernel_init = nn.initializers.variance_scaling(1 / 3, "fan_in", "uniform")
 
@@ -25,6 +27,7 @@ class ResidualBlock(nn.Module):
                 (3,) * (x.ndim - 2),
                 kernel_dilation=self.dilation,
                 kernel_init=kernel_init,
+                conv_general_dilated=_plain_3x3 if (x.ndim, self.dilation) == (4, 1) else None,
                 dtype=self.dtype,
                 name=name,
             )
@@ -63,5 +66,9 @@ class Merge(nn.Module):
         # A sum of products, because joining the arrays costs a CPU more than multiplying them.
         for part in parts:
             rows, kernel = kernel[: part.shape[-1]], kernel[part.shape[-1] :]
-            total = total + part.astype(self.dtype) @ rows
+            total = total + product(part.astype(self.dtype), rows)
         return total
+
+
+def _plain_3x3(x: jax.Array, kernel: jax.Array, *_: object, **__: object) -> jax.Array:
+    return convolve_3x3(x, kernel)
