@@ -6,19 +6,18 @@ It needs $HICARN_DATA, and uses the scorer beside it (../tools/score.py), which 
 with the product.
 """
 
-import os
 import runpy
 import sys
 import tempfile
-from pathlib import Path
 
 import pandas as pd
 
 import hicarn_jax
+from benchmarks.common import data_dir
 
 
 def main(models: list[str]) -> None:
-    data = Path(os.environ["HICARN_DATA"])
+    data = data_dir()
     maps = data / "hic" / "test"
     score_files = runpy.run_path(str(data.parent / "tools" / "score.py"))["score_files"]
     peers = pd.read_csv(maps / "peers.tsv", sep="\t")

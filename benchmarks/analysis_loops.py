@@ -11,20 +11,14 @@ import sys
 import numpy as np
 import pandas as pd
 
-from benchmarks.analysis_common import data_dir, real_map, run_parts, show
+from benchmarks.common import RAO_LISTS, data_dir, real_map, run_parts, show
 from hicarn_jax import analysis, open_map
-from hicarn_jax.analysis.genome import covered
 from hicarn_jax.analysis.loop_caller import LoopField, Shape, anchors, near
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.simulator import simulate_chromosome
 from hicarn_jax.enhancer import Enhancer
 from hicarn_jax.report.marks import read_loops
 
-_LISTS = {
-    "GM12878_chr21": "GM12878_loops_hg19",
-    "GM12878_chr4": "GM12878_loops_hg19",
-    "CH12_chr19": "CH12_loops_mm9",
-}
 _SIZE = 10_000
 _WIDTH = 200
 _DEPTHS = (0.5, 2, 8, 30, 120)
@@ -34,9 +28,9 @@ _SEED = 2024  # not one that the thresholds were chosen on
 def rao_table() -> pd.DataFrame:
     rows = []
     peaks = next((data_dir() / "epigenome" / "GM12878" / "peaks").glob("CTCF.*"))
-    for name, source in _LISTS.items():
+    for name, source in RAO_LISTS.items():
         chrom, deep = name.rpartition("_")[2], real_map(name)
-        first, stop = covered(open_map(deep).band(chrom, _WIDTH))
+        first, stop = open_map(deep).band(chrom, _WIDTH).covered
         listed = read_loops(data_dir() / "hic" / "lists" / f"{source}.bedpe.gz", chrom) // _SIZE
         inside = (listed[:, 0] >= first) & (listed[:, 1] < stop) & (np.diff(listed)[:, 0] < _WIDTH)
         loops = analysis.call_loops(deep, ctcf=peaks if "GM12878" in name else None)

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import hicarn_jax
-from benchmarks.analysis_common import (
+from benchmarks.common import (
     TEST_MAPS,
     data_dir,
     read_crane_matrix,

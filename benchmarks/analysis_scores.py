@@ -11,9 +11,8 @@ from pathlib import Path
 import pandas as pd
 
 import hicarn_jax
-from benchmarks.analysis_common import MODELS, TEST_MAPS, real_map, run_parts, show, write_bands
+from benchmarks.common import MODELS, TEST_MAPS, real_map, run_parts, show, write_bands
 from hicarn_jax import analysis
-from hicarn_jax.analysis.genome import covered
 from hicarn_jax.analysis.smoother import smooth
 
 _COLUMNS = {
@@ -42,7 +41,7 @@ def score(name: str, enhancers: dict[str, hicarn_jax.Enhancer], folder: Path) ->
         deep, list(paths.values()), input=shallow, smoother=True, labels=list(paths)
     ).overall.set_index("map")
     chrom = name.rpartition("_")[2]
-    first, stop = covered(hicarn_jax.open_map(deep).band(chrom, 200))
+    first, stop = hicarn_jax.open_map(deep).band(chrom, 200).covered
     smoothed = smooth(hicarn_jax.open_map(shallow).band(chrom, 200))
     paths |= {"input": shallow, "smoother": write_bands(folder / "smooth.cool", {chrom: smoothed})}
     options: dict = {

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import hicarn_jax
-from benchmarks.analysis_common import show
+from benchmarks.common import show
 from benchmarks.measure import measure
 from hicarn_jax.analysis import call_tads
 from hicarn_jax.analysis.reproducibility import scc

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
-from benchmarks.analysis_common import TEST_MAPS, real_map, run_parts, show, write_bands
+from benchmarks.common import TEST_MAPS, real_map, run_parts, show, write_bands
 from hicarn_jax import analysis, open_map
 from hicarn_jax.analysis.deviance import scored_pixels
 from hicarn_jax.analysis.folding import distance_correlation

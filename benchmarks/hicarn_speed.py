@@ -57,7 +57,7 @@ def training_rate(count: int, dtype: str) -> float:
     method = build_method(config)
     low, high = np.random.default_rng(0).random((2, BATCH, TILE, TILE, 1), np.float32)
     optimizer = method.optimizer(1000)
-    state = jax_utils.replicate(steps.initial_state(method, optimizer, {"low": low[0]}))
+    state = steps.replicated(steps.initial_state(method, optimizer, {"low": low[0]}))
     vgg = jax_utils.replicate(jax.jit(VGG16().init)(jax.random.key(0), low[:1])["params"])
     step, batch = (
         steps.make_train_step(method, optimizer),

@@ -6,22 +6,18 @@ Enrichment is that of a pile-up of observed over expected: its centre pixel over
 6 bins away. It needs $HICARN_DATA.
 """
 
-import os
+import collections
+import math
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.common import RAO_LISTS, data_dir, real_map, show
 from hicarn_jax import Enhancer, open_map
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.decay import coverage, distance_decay
 
-_LISTS = {
-    "GM12878_chr21": "GM12878_loops_hg19",
-    "GM12878_chr4": "GM12878_loops_hg19",
-    "CH12_chr19": "CH12_loops_mm9",
-}
 _RADIUS = 6
 _WIDTH = 200
 
@@ -49,29 +45,30 @@ def enrichment(stack: list[np.ndarray]) -> float:
 
 
 def main(model: str = "multiscale") -> None:
-    data, enhancer = Path(os.environ["HICARN_DATA"], "hic"), Enhancer(model)
-    stacks: dict[str, list[np.ndarray]] = {}
-    for name, listing in _LISTS.items():
-        chrom = name.split("_")[1]
-        loops = pd.read_csv(
-            data / "lists" / f"{listing}.bedpe.gz", sep="\t", header=None, comment="#"
-        )
-        bands = {
-            kind: open_map(data / "test" / f"{name}.{kind}.cool").band(
-                chrom, enhancer.context_width(_WIDTH)
-            )
-            for kind in ("deep", "down16", "down64")
+    enhancers = {"Enhanced": Enhancer(model), "Without the lift": Enhancer(model, lift_peaks=False)}
+    width = enhancers["Enhanced"].context_width(_WIDTH)
+    stacks: dict[str, list[np.ndarray]] = collections.defaultdict(list)
+    for name, listing in RAO_LISTS.items():
+        chrom, path = name.split("_")[1], data_dir() / "hic" / "lists" / f"{listing}.bedpe.gz"
+        loops = pd.read_csv(path, sep="\t", header=None, comment="#")
+        loops, deep = loops[loops[0] == chrom], open_map(real_map(name)).band(chrom, width)
+        stacks["Deep"] += snippets(deep, deep, loops)
+        for ratio in (16, 64):
+            shallow = open_map(real_map(name, f"down{ratio}")).band(chrom, width)
+            for kind, enhancer in enhancers.items():
+                found = snippets(enhancer(shallow, _WIDTH), deep, loops)
+                stacks[f"{kind}, from 1/{ratio}"] += [ratio * snippet for snippet in found]
+    centres = {kind: np.array(stack)[:, _RADIUS, _RADIUS] for kind, stack in stacks.items()}
+    rows = [
+        {
+            "Map": kind,
+            "Enrichment": enrichment(stack),
+            "Of its logarithm, %": 100 * math.log(enrichment(stack), enrichment(stacks["Deep"])),
+            "RMS error of one centre": np.sqrt(np.mean((centres[kind] - centres["Deep"]) ** 2)),
         }
-        for kind, band in bands.items():
-            shown = band if kind == "deep" else enhancer(band, _WIDTH)
-            stacks.setdefault(kind, []).extend(
-                snippets(shown, bands["deep"], loops[loops[0] == chrom])
-            )
-    for kind, stack in stacks.items():
-        kept = np.log(enrichment(stack)) / np.log(enrichment(stacks["deep"]))
-        print(
-            f"{kind}: {len(stack)} loops, enrichment {enrichment(stack):.2f}, {kept:.1%} of the log"
-        )
+        for kind, stack in stacks.items()
+    ]
+    show(f"{len(stacks['Deep'])} loops", rows)
 
 
 if __name__ == "__main__":

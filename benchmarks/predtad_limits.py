@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import predtad
-from predtad.inputs.assemblies import build_sizes
+from predtad.inputs.builds import build_sizes
 from predtad.simulate import random_boundaries, simulate_tracks
 
 

@@ -10,7 +10,7 @@ from hicarn_jax.contacts.simulate import HUMAN_MB
 from predtad import config, demo, workdir
 from predtad.changes.workflow import compare_files, find_samples
 from predtad.genes.workflow import GeneInputs, report_genes
-from predtad.inputs.assemblies import build_sizes
+from predtad.inputs.builds import build_sizes
 from predtad.inputs.track_files import gather_tracks
 from predtad.prediction import predict_files
 from predtad.simulate import write_study

@@ -15,7 +15,7 @@ _HOMES = {
     "default_config": "config",
     "downsample": "contacts.thin",
     "enhance": "enhance_file",
-    "enhance_array": "enhancer",
+    "enhance_array": "enhance_matrix",
     "import_weights": "torch_weights",
     "load_checkpoint": "checkpoint",
     "open_map": "contacts.read",

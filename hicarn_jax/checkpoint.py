@@ -14,7 +14,7 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.config import completed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PRETRAINED = Path(__file__).parent / "pretrained"
 
 # Orbax saves a JSON item as <item>/metadata.
@@ -88,6 +88,8 @@ def read_description(step: Path) -> Description:
         fields = json.loads((step / _DESCRIPTION).read_text())
         if fields["format_version"] > FORMAT_VERSION:
             raise InputError(f"{step} was saved by a newer hicarn-jax. Upgrade to open it.")
+        if fields["format_version"] == 1 and fields["config"]["method"] == "multiscale":
+            fields["config"]["model"]["error_channels"] = 0
         fields.update({name: tuple(fields[name]) for name in ("depth_range", "trained_on")})
         return Description(**fields)
     except (json.JSONDecodeError, KeyError, TypeError) as error:

@@ -32,12 +32,27 @@ _SHARED: dict[str, dict[str, Any]] = {
         "balance": False,
         "integer": False,
         "paper_tiles": False,
+        "adapt": False,
+        "uncertainty": False,
     },
 }
 
 _MULTISCALE: dict[str, dict[str, Any]] = {
-    "model": {"channels": (32, 48, 64), "blocks": (1, 1, 3), "near_blocks": 2, "bin_channels": 48},
-    "data": {"rows": 192, "coarsen": (2, 5), "simulated_mb": 0, "augment": True},
+    "model": {
+        "channels": (32, 48, 64),
+        "blocks": (1, 1, 3),
+        "near_blocks": 2,
+        "bin_channels": 48,
+        "error_channels": 16,
+    },
+    "data": {
+        "rows": 192,
+        "coarsen": (2, 5),
+        "simulated_mb": 0,
+        "augment": True,
+        "least_share": 0.0,
+        "diagonals": 0,
+    },
     "train": {
         "epochs": 100,
         "batch_size": 16,
@@ -76,6 +91,9 @@ def default_config(method: str = DEFAULT_MODEL) -> ConfigDict:
 def completed(given: ConfigDict | Mapping[str, Any]) -> ConfigDict:
     """The defaults with `given` laid over them. Other programs' sections are left out."""
     config = default_config(given.get("method", DEFAULT_MODEL))
+    for name, value in given.items():
+        if name not in config and not isinstance(value, ConfigDict | Mapping):
+            raise InputError(f"the config has no field {name}. Is its section missing?")
     config.data_dir = str(given.get("data_dir", config.data_dir))
     config.seed = given.get("seed", config.seed)
     for name in _SHARED:

@@ -21,7 +21,7 @@ from hicarn_jax.contacts.provenance import Enhancement
 from hicarn_jax.contacts.read import open_map
 from hicarn_jax.contacts.rounding import rounded, row_offsets
 from hicarn_jax.contacts.thin import chrom_rng
-from hicarn_jax.contacts.write import check_target, create_map, holds_one_chromosome
+from hicarn_jax.contacts.write import check_target, create_map, holds_one_chromosome, is_cooler
 from hicarn_jax.enhancer import (
     Enhancer,
     as_enhancer,
@@ -29,7 +29,9 @@ from hicarn_jax.enhancer import (
     check_depth_factor,
     default_distance,
 )
-from hicarn_jax.methods.base import MIN_BINS
+from hicarn_jax.methods.base import MIN_BINS, Estimate
+
+ERROR_COLUMN = "standard_error"
 
 _log = logging.getLogger(__name__)
 
@@ -46,6 +48,8 @@ def enhance(
     balance: bool = False,
     integer: bool = False,
     paper_tiles: bool = False,
+    adapt: bool = False,
+    uncertainty: bool = False,
     progress: bool = True,
 ) -> Enhancement:
     """Writes `target` (.cool, .mcool, .hic, .npz): `source` with expected counts for its reads.
@@ -54,9 +58,14 @@ def enhance(
     chromosomes, and outside `chroms` are carried over. Every pixel is multiplied by
     `depth_factor`, and `integer` rounds it without bias. The output has weights if the input
     has, or if `balance` asks for them.
+
+    `adapt` first tunes the model on this map, and keeps the result only if it predicts hidden
+    reads better. `uncertainty` adds the pixel column `standard_error` to a .cool or .mcool.
     """
     check_depth_factor(depth_factor)
     check_target(target)
+    if uncertainty and not is_cooler(target):
+        raise InputError(f"{target} has no place for standard errors. End it in .cool or .mcool.")
     chroms = chrom_names(chroms)
     contacts = open_map(source, resolution, chroms)
     contacts.refuse_enhanced()
@@ -65,6 +74,8 @@ def enhance(
     bins, chosen, weights = contacts.bins, contacts.select(chroms), contacts.weights()
     enhancer = as_enhancer(model, paper_tiles)
     enhancer.check_resolution(bins.resolution)
+    if uncertainty:
+        enhancer.check_errors()
     max_distance = default_distance(bins.resolution) if max_distance is None else max_distance
     width = band_width(max_distance, bins.resolution, max(len(bins.spans[c]) for c in chosen))
     with create_map(
@@ -75,7 +86,14 @@ def enhance(
         like=weights,
         inputs=[contacts.path],
     ) as writer:
-        run = _GenomePass(contacts, enhancer, set(chosen), width)
+        adaptation = None
+        if adapt:
+            from hicarn_jax.adaptation import adapted
+
+            enhancer, adaptation = adapted(enhancer, contacts, chosen, width, progress=progress)
+        run = _GenomePass(
+            contacts, enhancer, set(chosen), width, depth_factor, integer, uncertainty
+        )
         with tqdm(
             total=len(bins) * bins.resolution,
             desc="Enhancing",
@@ -85,9 +103,8 @@ def enhance(
             delay=0.5,
             disable=not progress,
         ) as bar:
-            writer.write(
-                run.pixels(depth_factor, integer, bar), np.int32 if integer else np.float32
-            )
+            extra = (ERROR_COLUMN,) if uncertainty else ()
+            writer.write(run.pixels(bar), np.int32 if integer else np.float32, extra)
         record = Enhancement(
             model=enhancer.checkpoint.name,
             version=__version__,
@@ -97,6 +114,7 @@ def enhance(
             input_depth=run.depth,
             input_contacts=run.reads,
             chroms=tuple(run.enhanced),
+            adaptation=adaptation,
         )
         writer.metadata.update(record.as_metadata())
     if run.too_short:
@@ -114,6 +132,9 @@ class _GenomePass:
     enhancer: Enhancer
     chosen: set[str]
     width: int
+    depth_factor: float
+    integer: bool
+    uncertainty: bool
     reads: int = 0
     enhanced: dict[str, tuple[float, int]] = dataclasses.field(default_factory=dict)
     too_short: list[str] = dataclasses.field(default_factory=list)
@@ -123,15 +144,11 @@ class _GenomePass:
         depths, mappable_bins = zip(*self.enhanced.values(), strict=True)
         return float(np.average(depths, weights=mappable_bins))
 
-    def pixels(self, depth_factor: float, integer: bool, bar: tqdm) -> Iterator[Pixels]:
+    def pixels(self, bar: tqdm) -> Iterator[tuple[np.ndarray, ...]]:
         bins = self.contacts.bins
-        for chrom, rates in zip(bins.spans, map_ahead(self._rates, bins.spans, 1), strict=True):
-            span, chunks = bins.spans[chrom], self._counted(self.contacts.pixels(chrom, raw=True))
-            offsets = row_offsets(len(span), chrom_rng(0, f"{chrom} rounding"))
-            for chunk in with_band(chunks, rates, span) if rates else chunks:
-                if depth_factor != 1:
-                    chunk = chunk._replace(value=chunk.value * float(depth_factor))
-                yield rounded(chunk, offsets[chunk.row - span.start]) if integer else chunk
+        estimates = map_ahead(self._estimate, bins.spans, 1)
+        for (chrom, span), estimate in zip(bins.spans.items(), estimates, strict=True):
+            yield from self._chromosome(chrom, estimate)
             bar.update(len(span) * bins.resolution)
         if not self.reads:
             raise InputError(f"{self.contacts.path} has no contacts.")
@@ -141,7 +158,7 @@ class _GenomePass:
                 f"{MIN_BINS} bins of {bins.resolution} bp. Pass other --chroms, or finer bins."
             )
 
-    def _rates(self, chrom: str) -> Band | None:
+    def _estimate(self, chrom: str) -> Estimate | None:
         if chrom not in self.chosen:
             return None
         band = self.contacts.band(chrom, self.enhancer.context_width(self.width), raw=True)
@@ -149,9 +166,36 @@ class _GenomePass:
             self.too_short += [chrom] if band.mask.any() else []
             return None
         self.enhanced[chrom] = (band.depth, int(band.mask.sum()))
-        return self.enhancer(band, self.width)
+        return self.enhancer.estimate(band, self.width, uncertainty=self.uncertainty)
+
+    def _chromosome(
+        self, chrom: str, estimate: Estimate | None
+    ) -> Iterator[tuple[np.ndarray, ...]]:
+        bins, factor = self.contacts.bins, float(self.depth_factor)
+        span, chunks = bins.spans[chrom], self._counted(self.contacts.pixels(chrom, raw=True))
+        if estimate:
+            chunks = with_band(chunks, Band(estimate.rates, bins.resolution), span)
+        if factor != 1:
+            chunks = (chunk._replace(value=chunk.value * factor) for chunk in chunks)
+        if self.integer:
+            offsets = row_offsets(len(span), chrom_rng(0, f"{chrom} rounding"))
+            chunks = (rounded(chunk, offsets[chunk.row - span.start]) for chunk in chunks)
+        if not self.uncertainty:
+            return chunks
+        errors = estimate.errors if estimate else None
+        return ((*chunk, _errors_of(chunk, errors, span, factor)) for chunk in chunks)
 
     def _counted(self, chunks: Iterable[Pixels]) -> Iterator[Pixels]:
         for chunk in chunks:
             self.reads += int(chunk.value.sum(dtype=np.float64))
             yield chunk
+
+
+def _errors_of(pixels: Pixels, band: np.ndarray | None, span: range, factor: float) -> np.ndarray:
+    """The model's within its band. A pixel that was carried over has a count's error."""
+    errors = np.sqrt(pixels.value * factor, dtype=np.float32)
+    if band is not None:
+        apart = pixels.column - pixels.row
+        near = (apart < band.shape[1]) & (pixels.column < span.stop)
+        errors[near] = band[pixels.row[near] - span.start, apart[near]] * factor
+    return errors

@@ -10,7 +10,7 @@ import pandas as pd
 from hicarn_jax.analysis.background import Background
 from hicarn_jax.analysis.deviance import FIRST_DIAGONAL, poisson_deviance, scored_pixels
 from hicarn_jax.analysis.evidence import pixel_scatter
-from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.region import Excerpt
 from hicarn_jax.analysis.smoother import best_sigmas, smooth
@@ -125,7 +125,7 @@ def _try_chromosome(
     chrom: str,
     bands: list[Band],
 ) -> _Trial | None:
-    first, stop = covered(bands[0])
+    first, stop = bands[0].covered
     band, width, rng = (
         bands[0].crop(first, stop),
         int(ranges[-1]),

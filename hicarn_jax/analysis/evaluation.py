@@ -15,7 +15,7 @@ from hicarn_jax.analysis.background import (
     holds_counts,
 )
 from hicarn_jax.analysis.evidence import Evidence, Kind
-from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import each_chromosome, in_bins
 from hicarn_jax.analysis.loop_caller import Shape
 from hicarn_jax.analysis.outputs import optional_folder, write_json
 from hicarn_jax.analysis.reproducibility import SCC_SMOOTHING, scc
@@ -135,7 +135,7 @@ class _Run:
     notes: set[str] = dataclasses.field(default_factory=set)
 
     def score(self, chrom: str, bands: list[Band]) -> ChromosomeScores | None:
-        first, stop = covered(bands[0])
+        first, stop = bands[0].covered
         cropped = {k: band.crop(first, stop) for k, band in zip(self.maps, bands, strict=True)}
         if empty := [label for label, band in cropped.items() if not band.mask.any()]:
             self.notes.add(f"Chromosomes on which {listing(empty)} has no contacts are left out.")

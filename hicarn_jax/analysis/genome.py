@@ -84,9 +84,3 @@ def in_bins(
             f"{fewest * resolution} or more, not {length}."
         )
     return max(bins, fewest)
-
-
-def covered(band: Band) -> tuple[int, int]:
-    """The first bin with a contact, and the bin after the last."""
-    first, last = np.flatnonzero(band.mask)[[0, -1]]
-    return int(first), int(last) + 1

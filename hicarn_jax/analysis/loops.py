@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.analysis.evidence import Evidence, Kind
-from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import each_chromosome, in_bins
 from hicarn_jax.analysis.loop_caller import (
     FALSE_DISCOVERY_RATE,
     LoopField,
@@ -72,7 +72,7 @@ def call_loops(
     width = min(width, max(map(len, bins.spans.values())))
 
     def work(chrom: str, bands: list[Band]) -> tuple[pd.DataFrame, np.ndarray]:
-        first, stop = covered(bands[0])
+        first, stop = bands[0].covered
         field = loop_field(contacts, chrom, bands[0].crop(first, stop), input_depth)
         found = field.find(width, fdr)
         ends = anchors(found) + first

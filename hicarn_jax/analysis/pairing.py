@@ -8,7 +8,6 @@ import numpy as np
 from hicarn_jax.analysis.background import Background
 from hicarn_jax.analysis.deviance import scored_pixels
 from hicarn_jax.analysis.differences import Differences, differences
-from hicarn_jax.analysis.genome import covered
 from hicarn_jax.analysis.loop_caller import (
     anchors,
 )
@@ -49,7 +48,7 @@ class Pairing:
         shared = bands[0].mask & bands[1].mask
         if shared.sum() < MIN_BINS:
             return None
-        first, stop = covered(Band(shared[:, None], self.bins.resolution))
+        first, stop = Band(shared[:, None], self.bins.resolution).covered
         whole, rng = (
             [one.crop(first, stop) for one in bands],
             chrom_rng(self.seed, f"{chrom} compare"),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hicarn_jax.analysis import insulation, topdom
 from hicarn_jax.analysis.background import BALANCING_WIDTH, balanced
-from hicarn_jax.analysis.genome import covered, each_chromosome, in_bins
+from hicarn_jax.analysis.genome import each_chromosome, in_bins
 from hicarn_jax.analysis.outputs import intervals, optional_files
 from hicarn_jax.analysis.sources import Chroms, chrom_weights
 from hicarn_jax.common.chroms import chrom_names
@@ -97,7 +97,7 @@ def default_window(method: str, resolution: int) -> int:
 
 
 def _domains(bins: Bins, window: int, chrom: str, band: Band) -> Tads:
-    first, stop = covered(band)
+    first, stop = band.covered
     parts = topdom.topdom(band.crop(first, stop), window)
     calls = intervals(bins, chrom, parts.edges[:-1] + first, parts.edges[1:] + first)
     return Tads(calls.assign(name=parts.tags), _track(bins, chrom, parts.signal, first))

@@ -50,6 +50,19 @@ flags.DEFINE_bool(
     "For hicarn1 and hicarn2: the paper's tiles, which do not overlap and so leave seams.",
     flag_values=FLAGS,
 )
+flags.DEFINE_bool(
+    "adapt",
+    False,
+    "First tune the model on this map, in about two minutes. The tuned model is used only if it "
+    "predicts hidden reads better.",
+    flag_values=FLAGS,
+)
+flags.DEFINE_bool(
+    "uncertainty",
+    False,
+    "Add each pixel's standard error, as the column standard_error of a .cool or .mcool.",
+    flag_values=FLAGS,
+)
 CONFIG = define_config(FLAGS, "A config file, whose `enhance` section sets the flags not given.")
 
 
@@ -68,6 +81,12 @@ def main(source: str, target: str) -> None:
     options["resolution"] = options["resolution"] or None
     options.update({name: FLAGS[name].value for name in options if FLAGS[name].present})
     record = enhance(source, target, **options)
+    if tuning := record.adaptation:
+        scores = tuning.deviance_before, tuning.deviance_after
+        detail = "" if None in scores else " (deviance {:.4f} before, {:.4f} after)".format(*scores)
+        print(
+            f"{'Adapted' if tuning.kept else 'Not adapted'} to this map: {tuning.reason}{detail}."
+        )
     print(
         f"Wrote {target}: {len(record.chroms)} chromosome(s) enhanced at {record.resolution} bp, "
         f"out to {record.max_distance / 1e6:g} Mb, by {record.model}, from "

@@ -1,7 +1,7 @@
 """Train a model on your own maps, or resume a run.
 
 Example:
-  hicarn train --config=configs/shipped.py --config.data_dir=data --workdir=runs/mine
+  hicarn train --config=configs/paper.py --config.data_dir=data --workdir=runs/mine
   hicarn train --config.data.train=a.mcool,b.hic --workdir=runs/mine
 """
 

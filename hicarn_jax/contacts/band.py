@@ -37,6 +37,12 @@ class Band:
         """The bins that have a contact. The others are gaps, or unmappable."""
         return bin_totals(self.counts) > 0
 
+    @property
+    def covered(self) -> tuple[int, int]:
+        """The first bin with a contact, and the bin after the last."""
+        first, last = np.flatnonzero(self.mask)[[0, -1]]
+        return int(first), int(last) + 1
+
     @functools.cached_property
     def depth(self) -> float:
         """The mean count between mappable bins 100 kb apart."""

@@ -8,6 +8,16 @@ METADATA_KEY = "hicarn"
 
 
 @dataclasses.dataclass(frozen=True)
+class Adaptation:
+    """What came of tuning the model on the map. Deviances are of its hidden reads."""
+
+    kept: bool
+    reason: str
+    deviance_before: float | None = None
+    deviance_after: float | None = None
+
+
+@dataclasses.dataclass(frozen=True)
 class Enhancement:
     """Values over `depth_factor` are expected counts at the input's depth."""
 
@@ -19,6 +29,7 @@ class Enhancement:
     input_depth: float  # mean count between mappable bins 100 kb apart
     input_contacts: int
     chroms: tuple[str, ...]  # those that were enhanced; the others are carried over
+    adaptation: Adaptation | None = None
 
     def as_metadata(self) -> dict[str, Any]:
         return {METADATA_KEY: {"enhanced": True, **dataclasses.asdict(self)}}
@@ -28,5 +39,8 @@ class Enhancement:
         record = metadata.get(METADATA_KEY)
         if not isinstance(record, dict) or not record.get("enhanced"):
             return None
-        fields = {field.name: record[field.name] for field in dataclasses.fields(cls)}
-        return cls(**{**fields, "chroms": tuple(record["chroms"])})
+        fields: dict[str, Any] = {
+            field.name: record.get(field.name) for field in dataclasses.fields(cls)
+        }
+        adaptation = fields["adaptation"] and Adaptation(**record["adaptation"])
+        return cls(**{**fields, "chroms": tuple(record["chroms"]), "adaptation": adaptation})

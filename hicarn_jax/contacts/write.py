@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike, atomic_file, check_writable
-from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap, Weights
 from hicarn_jax.contacts.limits import check_dense
 from hicarn_jax.contacts.read import open_map
@@ -29,12 +29,20 @@ class MapWriter:
     bins: Bins
     metadata: dict[str, Any]
 
-    def write(self, chunks: Iterable[Pixels], dtype: type = np.float32) -> None:
-        """Every format starts as a cooler, which coarsening and balancing can read in parts."""
+    def write(
+        self,
+        chunks: Iterable[tuple[np.ndarray, ...]],
+        dtype: type = np.float32,
+        extra: Sequence[str] = (),
+    ) -> None:
+        """Each chunk is `Pixels`, and then the `extra` columns, for a cooler's finest level.
+
+        Every format starts as a cooler, which coarsening and balancing can read in parts.
+        """
         from hicarn_jax.contacts.cool_writer import write_cool
 
         finest, *coarser = self._resolutions
-        write_cool(self.path, self._group(finest), self.bins, chunks, dtype)
+        write_cool(self.path, self._group(finest), self.bins, chunks, dtype, extra)
         for index, resolution in enumerate(coarser):
             source = max(r for r in (finest, *coarser[:index]) if resolution % r == 0)
             # Through a second file: HDF5 cannot read one that is open for writing.
@@ -43,7 +51,7 @@ class MapWriter:
 
     def _finish(self, balance: bool, like: Weights | None) -> None:
         weights = self._balanced(like) if balance else {}
-        if self._ending in (".cool", ".mcool"):
+        if is_cooler(self.path):
             from hicarn_jax.contacts.cool_writer import annotate_cool
 
             for size in self._resolutions:
@@ -98,6 +106,10 @@ def check_target(path: PathLike) -> None:
     if Path(path).suffix.lower() not in ENDINGS:
         raise InputError(f"cannot tell the format of {path}. End it in {', '.join(ENDINGS)}.")
     check_writable(path)
+
+
+def is_cooler(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in (".cool", ".mcool")
 
 
 def holds_one_chromosome(path: PathLike) -> bool:

@@ -3,7 +3,7 @@
 import abc
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -22,7 +22,16 @@ MIN_BINS = 40  # mappable bins; a shorter contig gives too little to estimate it
 
 Tree = Any
 Metrics = dict[str, jax.Array]
-BandEnhancer = Callable[[Band, int], np.ndarray]
+
+
+class Estimate(NamedTuple):
+    """Arrays in the shape of a band."""
+
+    rates: np.ndarray
+    errors: np.ndarray | None = None  # standard errors of the rates
+
+
+BandEnhancer = Callable[[Band, int, bool], Estimate]
 
 
 class Method(abc.ABC):
@@ -36,6 +45,7 @@ class Method(abc.ABC):
     record_shapes: ClassVar[dict[str, tuple[int | None, ...]]]
     # The metric that picks the best checkpoint, and its sign: 1 if higher is better.
     score: ClassVar[tuple[str, int]]
+    has_errors = False  # whether its enhancer can give standard errors
 
     def __init__(self, config: ConfigDict) -> None:
         if config.model.dtype not in ("float32", "bfloat16"):
@@ -93,6 +103,6 @@ class Method(abc.ABC):
 
     @abc.abstractmethod
     def enhancer(
-        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
     ) -> BandEnhancer:
-        """A function from a band of reads, and a width, to that many diagonals of rates."""
+        """From a band of reads, a width, and whether errors are wanted, to that many diagonals."""

@@ -14,7 +14,7 @@ from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.decay import calibrated
 from hicarn_jax.devices import Arrays, Runner
 from hicarn_jax.methods import hicarn_data, losses
-from hicarn_jax.methods.base import DEVICE_AXIS, BandEnhancer, Method, Metrics, Tree
+from hicarn_jax.methods.base import DEVICE_AXIS, BandEnhancer, Estimate, Method, Metrics, Tree
 from hicarn_jax.methods.tiles import OVERLAPPING_STRIDE, TILE, Compaction, Tiling, cut
 from hicarn_jax.methods.vgg_weights import load_vgg_weights
 from hicarn_jax.models.discriminator import Discriminator
@@ -98,18 +98,18 @@ class Hicarn1Method(Method):
         return self._generator_metrics(fake, batch["high"], constants, train), stats
 
     def enhancer(
-        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
     ) -> BandEnhancer:
         runner = Runner(self._generate, params, cpu_batch=2, accelerator_batch=256)
         data, stride = self.config.data, TILE if paper_tiles else OVERLAPPING_STRIDE
         rescaler = _Rescaler(depth_range)
 
-        def enhance(band: Band, width: int) -> np.ndarray:
+        def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
             factors = hicarn_data.balancing_factors(band, prior_reads=_SHRINKAGE_READS)
             even, multipliers = hicarn_data.balanced(band, factors)
             compaction, counts = Compaction.of(even), band.counts[:, :width]
             if len(compaction.kept) < TILE:
-                return counts.copy()
+                return Estimate(counts.copy())
             scale = rescaler.scale_for(even.depth)
             low = even.counts * np.float32(scale / data.input_clamp)
             tiling = Tiling(len(compaction.kept), width, stride)
@@ -121,7 +121,7 @@ class Hicarn1Method(Method):
             own = _cut_by_clamp(low * data.input_clamp, high, data) | (multipliers == 0)
             rates = np.maximum(high, 0) * (data.target_clamp / data.ratio / scale)
             rates = np.divide(rates, multipliers, out=np.zeros_like(rates), where=~own)
-            return calibrated(rates, counts * ~own) + counts * own
+            return Estimate(calibrated(rates, counts * ~own) + counts * own)
 
         return enhance
 

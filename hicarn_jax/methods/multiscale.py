@@ -12,7 +12,9 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.decay import calibrated, coverage, distance_decay
 from hicarn_jax.devices import Arrays, Runner
-from hicarn_jax.methods.base import MIN_BINS, BandEnhancer, Method, Metrics, Tree
+from hicarn_jax.methods.base import MIN_BINS, BandEnhancer, Estimate, Method, Metrics, Tree
+from hicarn_jax.methods.deep_pixels import lean_on_reads
+from hicarn_jax.methods.peaks import with_peaks_lifted
 from hicarn_jax.methods.strips import Strips, rows_of
 from hicarn_jax.models.multiscale import BELOW, CELL, FARTHEST, Multiscale
 
@@ -23,6 +25,7 @@ _WINDOW = 640  # bins in a record
 _BINS_PER_DRAW = 96
 _VALIDATION_DRAWS = 4  # times as many, since one thinning's score is noisy
 _STRIP_ROWS = 1024
+_TRUE_TO_SIZE, _NARROWING = 0.28, 0.15
 _NOMINAL_RESOLUTION = 10_000  # the network knows only bins, so records carry none
 
 
@@ -34,6 +37,9 @@ class MultiscaleMethod(Method):
         super().__init__(config)
         if config.data.rows <= 0 or config.data.rows % CELL:
             raise InputError(f"data.rows is a multiple of {CELL}, not {config.data.rows}.")
+        if not 0 <= config.data.least_share < 0.85:
+            raise InputError(f"data.least_share is 0 to 0.85, not {config.data.least_share}.")
+        self.has_errors = config.model.error_channels > 0
         self.network = Multiscale(**{**config.model.to_dict(), "dtype": self.dtype})
 
     def context_width(self, width: int) -> int:
@@ -54,36 +60,24 @@ class MultiscaleMethod(Method):
             yield from _windows(counts, 1 if train else _VALIDATION_DRAWS)
 
     def extra_records(self, rng: np.random.Generator) -> Iterator[Arrays]:
-        from hicarn_jax.contacts.simulator import simulate_chromosome
+        from hicarn_jax.methods.simulated_pieces import simulated_counts
 
         for _ in range(round(self.config.data.simulated_mb * 100 / _WINDOW)):
-            # Finer bins too, of which there are few real maps deep enough to learn from.
-            resolution = int(rng.choice((10_000, 5000, 2000), p=(0.75, 0.17, 0.08)))
-            truth = simulate_chromosome(
-                _WINDOW,
-                rng,
-                depth=np.exp(rng.uniform(np.log(30), np.log(600))) * resolution / 10_000,
-                resolution=resolution,
-                loops_per_mb=max(0, rng.uniform(-1, 5)),
-                unevenness=rng.uniform(0.1, 0.35),
-            )
-            rates = truth.rates.counts[:, :FARTHEST]
-            # Real rates are never smooth to the pixel.
-            rough = rates * rng.lognormal(0, rng.uniform(0.02, 0.12), rates.shape)
-            for record in _windows(rng.poisson(rough).astype(np.float32), 1):
+            for record in _windows(simulated_counts(_WINDOW, FARTHEST, rng), 1):
                 # Drawn seldom, so that many can be had without crowding out real maps.
                 yield {**record, "draws": np.asarray(1)}
 
     def example(self, record: Arrays, rng: np.random.Generator, *, train: bool) -> Arrays:
         from hicarn_jax.methods.thinning import split_reads
 
+        data = self.config.data
         band, factors = Band(record["counts"], _NOMINAL_RESOLUTION), record["coverage"]
         if rng.random() < 0.5:
             band, factors = band.mirrored(), factors[::-1]
         shallow, target, exposure = split_reads(
-            band, factors, rng, augment=train and self.config.data.augment
+            band, factors, rng, augment=train and data.augment, least_share=data.least_share
         )
-        rows = self.config.data.rows
+        rows = data.rows
         ends = sorted((0, len(band) - rows))
         start = int(rng.integers(ends[0] - 2 * CELL, ends[1] + 2 * CELL))
         # Deviance grows with the target's depth and falls with the input's: even that out.
@@ -102,7 +96,9 @@ class MultiscaleMethod(Method):
         return SHALLOWEST, LARGEST_SHARE * float(record_depths.max())
 
     def init(self, key: jax.Array, batch: Tree) -> tuple[Tree, Tree]:
-        variables = self.network.init(key, batch["counts"], batch["decay"], batch["profile"])
+        variables = self.network.init(
+            key, batch["counts"], batch["decay"], batch["profile"], batch["grain"]
+        )
         return {"network": variables["params"]}, {}
 
     def optimizer(self, steps_per_epoch: int) -> "optax.GradientTransformation":
@@ -124,44 +120,78 @@ class MultiscaleMethod(Method):
     def metrics(
         self, params: Tree, stats: Tree, constants: Tree, batch: Tree, *, train: bool
     ) -> tuple[Metrics, Tree]:
-        rates = self._rates(params["network"], batch)[..., :-1]
+        rates, errors = (one[..., :-1] for one in self._outputs(params["network"], batch)[:2])
         target, exposure = batch["target"][..., :-1], batch["exposure"][..., :-1]
         expected, scored = rates * exposure + 1e-6, (exposure > 0) & (rates > 0)
+        weights = _diagonal_weights(rates.shape[-1], self.config.data.diagonals)
+
+        def mean(values: jax.Array) -> jax.Array:
+            total = (jnp.where(scored, values, 0) * weights).mean(axis=(1, 2))
+            return total * batch["importance"] * 10
+
         ratio = jnp.maximum(target, 1e-6) / expected
-        deviance = jnp.where(scored, 2 * (target * jnp.log(ratio) - target + expected), 0)
-        loss = (deviance * _diagonal_weights(rates.shape[-1])).mean(axis=(1, 2))
-        return {"loss": loss * batch["importance"] * 10}, stats
+        loss = deviance = mean(2 * (target * jnp.log(ratio) - target + expected))
+        if self.has_errors:
+            # The rate is held still, so that the deviance alone decides it.
+            loss += 2 * mean(_spread_loss(target, jax.lax.stop_gradient(expected), errors**-2))
+        return {"loss": loss, "deviance": deviance}, stats
 
     def enhancer(
-        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
     ) -> BandEnhancer:
         if paper_tiles:
             raise InputError("--paper_tiles is for hicarn1 and hicarn2; multiscale has no tiles.")
-        runner = Runner(self._rates, params, cpu_batch=1, accelerator_batch=4)
+
+        def estimate(params: Tree, strip: Tree) -> jax.Array:
+            outputs = self._outputs(params, strip)
+            return with_peaks_lifted(*outputs) if lift_peaks else jnp.stack(outputs[:2], axis=1)
+
+        runner = Runner(estimate, params, cpu_batch=1, accelerator_batch=4)
         halo = self.network.halo
 
-        def enhance(band: Band, width: int) -> np.ndarray:
-            strips, rates = Strips.of(band), np.zeros((len(band), width), np.float32)
+        def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
+            strips = Strips.of(band)
+            layers = np.zeros((1 + with_errors, len(band), width), np.float32)
             # Wide bands get shorter strips, to bound the memory.
             rows = max(_STRIP_ROWS * FARTHEST // band.width // CELL * CELL, 4 * halo)
             starts = [at for at in range(0, len(band), rows) if band.mask[at : at + rows].any()]
             outputs = runner.map(strips.cut(start - halo, rows + 2 * halo) for start in starts)
             for start, output in zip(starts, outputs, strict=True):
-                core = rates[start : start + rows]
-                core[:] = output[halo : halo + len(core), :width]
-            return calibrated(rates, band.counts[:, :width])
+                core = layers[:, start : start + rows]
+                core[:] = output[: len(core), halo : halo + core.shape[1], :width]
+            rates = calibrated(layers[0], band.counts[:, :width])
+            errors = _for_intervals(layers[1]) * rates if with_errors else None
+            lean_on_reads(rates, errors, band)
+            return Estimate(rates, errors)
 
         return enhance
 
-    def _rates(self, params: Tree, strip: Tree) -> jax.Array:
-        inputs = strip["counts"], strip["decay"], strip["profile"]
-        return jnp.asarray(self.network.apply({"params": params}, *inputs))[..., BELOW:]
+    def _outputs(self, params: Tree, strip: Tree) -> list[jax.Array]:
+        inputs = strip["counts"], strip["decay"], strip["profile"], strip["grain"]
+        outputs: Tree = self.network.apply({"params": params}, *inputs)
+        return [output[..., BELOW:] for output in outputs]
 
 
-def _diagonal_weights(width: int) -> np.ndarray:
+def _for_intervals(relative_errors: np.ndarray) -> np.ndarray:
+    """Rare large misses inflate a fitted variance, the more so the smaller it is.
+
+    This curve makes 90% intervals hold about 90%, on validation maps and simulated ones.
+    """
+    return relative_errors * (relative_errors / _TRUE_TO_SIZE) ** _NARROWING
+
+
+def _spread_loss(counts: jax.Array, means: jax.Array, shapes: jax.Array) -> jax.Array:
+    """Minus the log likelihood of a negative binomial, over that of a Poisson of the same mean."""
+    gamma_part = jax.lax.lgamma(counts + shapes) - jax.lax.lgamma(shapes) - counts * jnp.log(shapes)
+    return (counts + shapes) * jnp.log1p(means / shapes) - means - gamma_part
+
+
+def _diagonal_weights(width: int, scored: int) -> np.ndarray:
     """Near pixels carry a map's structure; the first two diagonals are mostly artefact."""
     weights = 0.5 + 3 / (1 + np.arange(width) / 15)
     weights[:2] *= (0.1, 0.5)
+    if 0 < scored < width:
+        weights *= (np.arange(width) < scored) * (weights.sum() / weights[:scored].sum())
     return weights.astype(np.float32)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hicarn_jax.contacts.band import Band, outer, upstream, with_lower
 from hicarn_jax.contacts.decay import coverage, distance_decay
+from hicarn_jax.methods.grain import grain
 from hicarn_jax.models.multiscale import BELOW, FARTHEST, MARGIN
 
 _GROUP_STARTS = np.array([0, 1, 2, 3, 5, 9, 17, 33, 65, 129])
@@ -21,6 +22,7 @@ class Strips:
     counts: np.ndarray
     decay: np.ndarray
     profile: np.ndarray
+    grain: np.ndarray
 
     @classmethod
     def of(cls, band: Band) -> "Strips":
@@ -30,6 +32,7 @@ class Strips:
             with_lower(band.counts, BELOW),
             np.concatenate([decay[BELOW:0:-1], decay]),
             _profile(near, decay[:FARTHEST], band.mask),
+            grain(band, decay),
         )
 
     def cut(self, start: int, rows: int) -> dict[str, np.ndarray]:
@@ -39,6 +42,7 @@ class Strips:
             "counts": rows_of(self.counts, start, rows),
             "decay": self.decay,
             "profile": rows_of(self.profile, start - BELOW - MARGIN, bins),
+            "grain": self.grain,
         }
 
 

@@ -12,7 +12,12 @@ _USUAL_SHALLOWEST = 0.15
 
 
 def split_reads(
-    band: Band, coverage: np.ndarray, rng: np.random.Generator, *, augment: bool
+    band: Band,
+    coverage: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    augment: bool,
+    least_share: float = 0,
 ) -> tuple[Band, np.ndarray, np.ndarray]:
     """The input, the target, and the exposure: the target's rate over the input's.
 
@@ -21,7 +26,8 @@ def split_reads(
     """
     deepest = LARGEST_SHARE * band.depth
     floor = SHALLOWEST if rng.random() < 0.15 else _USUAL_SHALLOWEST
-    depth = np.exp(rng.uniform(np.log(min(floor, deepest / 4)), np.log(deepest)))
+    shallowest = least_share * band.depth or min(floor, deepest / 4)
+    depth = np.exp(rng.uniform(np.log(shallowest), np.log(deepest)))
     share = np.full(band.counts.shape, depth / band.depth, np.float32)
     if augment:
         share *= outer(_bin_factors(coverage, rng), band.width) * _decay_factors(band.width, rng)

@@ -29,6 +29,7 @@ class Multiscale(nn.Module):
     blocks: Sequence[int] = (1, 1, 3)  # on the way down, and again on the way up
     near_blocks: int = 2  # more, for the first diagonals, where most reads are
     bin_channels: int = 48
+    error_channels: int = 16  # with none, the errors are zero
     dtype: Dtype = jnp.float32
 
     @property
@@ -39,12 +40,14 @@ class Multiscale(nn.Module):
         return -(-reach // CELL) * CELL
 
     @nn.compact
-    def __call__(self, counts: jax.Array, decay: jax.Array, profile: jax.Array) -> jax.Array:
-        """Expected counts for a strip.
+    def __call__(
+        self, counts: jax.Array, decay: jax.Array, profile: jax.Array, grain: jax.Array
+    ) -> tuple[jax.Array, ...]:
+        """A strip's expected counts, their relative errors, and their enrichment over the prior.
 
         `counts[b, i, w]` is the contact of the strip's bins `i` and `i + w - BELOW`, and
         `decay[b, w]` is its mean. `profile[b, MARGIN + BELOW + i]` describes bin `i`: its
-        mask, its log coverage, then anything else.
+        mask, its log coverage, then anything else. `grain[b]` describes the whole map.
         """
         _, rows, width = counts.shape
         merge = functools.partial(Merge, dtype=self.dtype)
@@ -73,6 +76,8 @@ class Multiscale(nn.Module):
             + merge(half, name="row")(pairs)[:, BELOW // 2 : (BELOW + rows) // 2, None]
             + _columns(merge(half, name="column")(pairs), rows // 2, width // 2)
         )
+        if self.error_channels:
+            entry += merge(half, kernel_init=zeros, name="grain")(grain)[:, None, None]
         x = fine = cascade(self.blocks[0], name="down2")(entry)
         x = middle = cascade(self.blocks[1], name="down4")(merge(quarter, name="to4")(_cells(x)))
         x = cascade(self.blocks[2], name="bottom")(merge(eighth, name="to8")(_cells(x)))
@@ -90,7 +95,15 @@ class Multiscale(nn.Module):
         # updates it. So a very deep map passes through, whatever depths training saw.
         mean = prior * jnp.exp(jnp.clip(Merge(4, kernel_init=zeros, name="mean")(x), -8, 8))
         shape = jnp.exp(3 + jnp.clip(Merge(4, kernel_init=zeros, name="shape")(x), -5, 4))
-        return _pixels(mean * (shape + seen) / (shape + mean))[..., 0]
+        rates = mean * (shape + seen) / (shape + mean)
+        errors, enrichment = jnp.zeros_like(rates), (rates + 1e-3) / (prior + 1e-3)
+        if self.error_channels:
+            fitted = jax.lax.stop_gradient((jnp.log(enrichment), jnp.log(shape)))
+            x = merge(self.error_channels, name="error_entry")(x, entry, *fitted)
+            x = nn.relu(x + merge(self.error_channels, name="error_grain")(grain)[:, None, None])
+            sureness = Merge(4, kernel_init=zeros, name="error_exit")(x)
+            errors = jax.lax.rsqrt(jnp.exp(3 + jnp.clip(3 * sureness, -5, 5)) + seen)
+        return tuple(_pixels(cells)[..., 0] for cells in (rates, errors, enrichment))
 
 
 def _evidence(seen: jax.Array, prior: jax.Array) -> tuple[jax.Array, ...]:

@@ -17,13 +17,16 @@ from hicarn_jax.training.pieces import Piece, split_pieces, split_records
 # These data are local: TFDS must not look for them in its public bucket.
 gcs_utils._is_gcs_disabled = True
 
-_NOT_IN_RECORDS = ("train", "validation", "loader", "workers", "cache_dir", "rows", "augment")
+_NOT_IN_RECORDS = (
+    *("train", "validation", "loader", "workers", "cache_dir"),
+    *("rows", "augment", "least_share", "diagonals"),
+)
 
 
 class HicRecords(tfds.core.GeneratorBasedBuilder):
     """Each set of files and settings is its own TFDS config, so a stale cache is never read."""
 
-    VERSION = tfds.core.Version("1.0.0")
+    VERSION = tfds.core.Version("2.0.0")
 
     def __init__(self, method: Method, data_dir: Path) -> None:
         self._method, self._pieces = method, split_pieces(method.config)

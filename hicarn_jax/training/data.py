@@ -48,7 +48,7 @@ def load_data(method: Method, workdir: Path) -> Data:
     if loader == "numpy":
         from hicarn_jax.training.numpy_data import NumpyData
 
-        return NumpyData(method)
+        return NumpyData.of(method)
     if loader != "tfds":
         raise InputError(f"data.loader is tfds or numpy, not {loader!r}.")
     try:

@@ -1,8 +1,10 @@
 """A run's figures, for TensorBoard and for the terminal. Only the first process writes."""
 
+import functools
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import jax
 
@@ -19,13 +21,16 @@ class Logs:
             raise InputError(
                 'training needs its extra. In the project\'s folder, run `pip install ".[train]"`.'
             ) from error
-        self._writer = SummaryWriter(str(folder)) if jax.process_index() == 0 else None
+        # Opened at the first write, so that a run that is refused leaves no folder.
+        self._open = functools.partial(SummaryWriter, str(folder))
+        self._writer: Any = None
 
     def write(
         self, step: int, epoch: float, train: Mapping[str, float], validation: Mapping[str, float]
     ) -> None:
-        if self._writer is None:
+        if jax.process_index():
             return
+        self._writer = self._writer or self._open()
         line = [f"epoch {epoch:g}, step {step}"]
         for split, figures in (("train", train), ("validation", validation)):
             for name, value in figures.items():

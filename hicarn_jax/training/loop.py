@@ -6,7 +6,7 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from flax import jax_utils
 from jax.experimental import multihost_utils
 from ml_collections import ConfigDict
 
-from hicarn_jax.checkpoint import Description, load_checkpoint
+from hicarn_jax.checkpoint import Checkpoint, Description, load_checkpoint
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.threads import single_threaded_blas
@@ -27,7 +27,7 @@ from hicarn_jax.methods.base import Method, Tree
 from hicarn_jax.training import steps
 from hicarn_jax.training.data import Data, Share, load_data, validation_examples
 from hicarn_jax.training.logs import Logs
-from hicarn_jax.training.workdir import Workdir
+from hicarn_jax.training.workdir import Workdir, as_begun
 
 _log = logging.getLogger(__name__)
 
@@ -40,23 +40,53 @@ def train_and_evaluate(
     `data` replaces the config's loader with any source of NumPy batches. SIGTERM saves the
     run and raises SystemExit.
     """
-    config = completed(config)
+    path = Path(workdir).expanduser()
+    config = as_begun(completed(config), path)
     for field in ("epochs", "batch_size", "validate_every"):
         if config.train[field] < 1:
             raise InputError(f"train.{field} is 1 or more, not {config.train[field]}.")
     method = build_method(config)
-    folder = Workdir(Path(workdir).expanduser(), config, method.score)
+    with contextlib.closing(Logs(path / "logs")) as logs:
+        try:
+            return train(method, path, data, start=_start(config), logs=logs)
+        except _Terminated as stop:
+            _log.warning(f"Saved at step {stop.step}. The same command resumes the run.")
+            raise
+
+
+def train(
+    method: Method,
+    workdir: Path,
+    data: Data | None,
+    *,
+    start: Checkpoint | None,
+    logs: Logs | None = None,
+) -> Description:
+    """`start` replaces the random weights of a new run."""
+    folder = Workdir(workdir, method.config, method.score)
     constants = jax_utils.replicate(method.constants())
-    data = data or load_data(method, folder.path)
-    with contextlib.closing(Logs(folder.path / "logs")) as logs, single_threaded_blas():
-        _Run(method, data, folder, constants, logs).finish()
+    data = data or load_data(method, workdir)
+    with single_threaded_blas():
+        _Run(method, data, folder, constants, start and start.params, logs).finish()
     assert folder.best
     return folder.best
 
 
+class _Terminated(SystemExit):
+    def __init__(self, step: int) -> None:
+        super().__init__(128 + signal.SIGTERM)
+        self.step = step
+
+
 class _Run:
     def __init__(
-        self, method: Method, data: Data, folder: Workdir, constants: Tree, logs: Logs
+        self,
+        method: Method,
+        data: Data,
+        folder: Workdir,
+        constants: Tree,
+        start: Tree,
+        logs: Logs | None,
     ) -> None:
         self._data, self._folder, self._constants, self._logs = data, folder, constants, logs
         train = method.config.train
@@ -72,10 +102,10 @@ class _Run:
         optimizer = method.optimizer(self._epoch_steps)
         self._train_step = steps.make_train_step(method, optimizer)
         self._validation_step = steps.make_validation_step(method)
-        initial = steps.initial_state(method, optimizer, self._validation[0], _start(method))
+        initial = steps.initial_state(method, optimizer, self._validation[0], start)
         state = folder.resumed(initial)
         self._step = int(state.step)
-        self._state = jax_utils.replicate(jax.device_get(state))
+        self._state = steps.replicated(jax.device_get(state))
 
     def finish(self) -> None:
         if self._step and jax.process_index() == 0:
@@ -88,8 +118,7 @@ class _Run:
                 validation = self._validate() if self._step == stop else {}
                 self._save(metrics, validation)
                 if _any_process(terminated.is_set()):
-                    _log.warning(f"Saved at step {self._step}. The same command resumes the run.")
-                    raise SystemExit(128 + signal.SIGTERM)
+                    raise _Terminated(self._step)
 
     def _train_until(
         self, stop: int, batches: Iterator[Arrays], terminated: threading.Event
@@ -129,7 +158,8 @@ class _Run:
         self._finite([state.params, validation])
         description = dataclasses.replace(self._description, step=self._step, validation=validation)
         self._folder.save(description, state)
-        self._logs.write(self._step, self._step / self._epoch_steps, metrics, validation)
+        if self._logs:
+            self._logs.write(self._step, self._step / self._epoch_steps, metrics, validation)
 
     def _finite(self, tree: Tree) -> Tree:
         if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)):
@@ -140,18 +170,18 @@ class _Run:
         return tree
 
 
-def _start(method: Method) -> Tree:
-    """The network that `train.start_from` names, if any."""
-    config = method.config
+def _start(config: ConfigDict) -> Checkpoint | None:
+    """The model that `train.start_from` names, if any."""
     if not config.train.start_from:
         return None
     start = load_checkpoint(config.train.start_from)
-    shared: Sequence[str] = [
-        f for f in config.model if f not in ("dtype", "discriminator_channels")
-    ]
+    # A network may gain its errors' layers, which start with no effect on its rates.
+    free = {"dtype", "discriminator_channels"}
+    free |= set() if start.config.model.get("error_channels") else {"error_channels"}
+    shared = [field for field in config.model if field not in free]
     if any(start.config.model.get(field) != config.model[field] for field in shared):
         raise InputError(f"train.start_from names {start.name}, which is another architecture.")
-    return start.params
+    return start
 
 
 def _on_host(replicated: Tree) -> Tree:

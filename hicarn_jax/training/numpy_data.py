@@ -21,15 +21,17 @@ _worker_data: "NumpyData"
 
 
 class NumpyData(Data):
-    def __init__(self, method: Method) -> None:
-        self._method = method
-        self._records = {
-            split: list(split_records(method, pieces, split))
-            for split, pieces in split_pieces(method.config).items()
-        }
+    def __init__(self, method: Method, train: list[Arrays], validation: list[Arrays]) -> None:
+        self._method, self._records = method, {"train": train, "validation": validation}
         self.draws = np.array([record["draws"] for record in self._records["train"]])
         self.depths = np.array([record["depth"] for record in self._records["train"]])
         self._epoch = np.arange(len(self.draws)).repeat(self.draws)
+
+    @classmethod
+    def of(cls, method: Method) -> "NumpyData":
+        """From the files that the method's config names."""
+        splits = split_pieces(method.config).items()
+        return cls(method, **{name: list(split_records(method, one, name)) for name, one in splits})
 
     def batches(self, first_step: int, share: Share) -> Iterator[Arrays]:
         steps, workers = itertools.count(first_step), self._method.config.data.workers

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from flax import struct
+from flax import jax_utils, struct
 
 from hicarn_jax.devices import Arrays, split_for_devices
 from hicarn_jax.methods.base import DEVICE_AXIS, Method, Metrics, Tree
@@ -25,14 +25,24 @@ class TrainState:
 def initial_state(
     method: Method, optimizer: optax.GradientTransformation, example: Arrays, start: Tree = None
 ) -> TrainState:
-    """`start` replaces the network's random parameters."""
+    """`start` replaces those of the network's random parameters that it has."""
     batch = {name: array[None] for name, array in example.items()}
-    params, stats = jax.jit(method.init)(jax.random.key(method.config.seed), batch)
-    if start is not None:
-        params = {**params, "network": start}
+    init, key = jax.jit(method.init), jax.random.key(method.config.seed)
+    params: Tree = {"network": start}
+    stats: Tree = {}
+    # Compiling `init` takes seconds, so it is left out when `start` is all there is.
+    given, needed = map(jax.tree.leaves, (params, init.eval_shape(key, batch)))
+    if len(given) < len(needed):
+        params, stats = init(key, batch)
+        params = {**params, "network": {**params["network"], **(start or {})}}
     return TrainState(
         jnp.zeros((), jnp.int32), params, stats, jax.jit(optimizer.init)(params), params
     )
+
+
+def replicated(tree: Tree) -> Tree:
+    """Placed as a step's results are, or the second step would compile all over again."""
+    return jax.pmap(lambda same: same, DEVICE_AXIS)(jax_utils.replicate(tree))
 
 
 def shard(batch: Arrays, size: int) -> Arrays:

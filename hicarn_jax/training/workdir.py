@@ -59,6 +59,15 @@ class Workdir:
             )
 
 
+def as_begun(config: ConfigDict, path: Path) -> ConfigDict:
+    """A run that began with no layers for standard errors, as in format 1, ends with none."""
+    last = newest_step(path / "last")
+    began = read_description(last).config if last else {}
+    if began.get("method") == config.method and began["model"].get("error_channels") == 0:
+        config.model.error_channels = 0
+    return config
+
+
 def stored_settings(config: ConfigDict) -> dict[str, Any]:
     """The fields that decide a run's result, as JSON gives them back."""
     settings = json.loads(json.dumps(config.to_dict()))

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.analysis_common import write_bands
 from benchmarks.analysis_trust import true_and_stated_gain
+from benchmarks.common import write_bands
 from hicarn_jax.analysis import check
 from hicarn_jax.analysis.verdict import Tally, judge
 from hicarn_jax.contacts.band import Band

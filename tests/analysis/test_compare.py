@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.analysis_common import real_map, write_bands
 from benchmarks.analysis_trust import knockout_pair
+from benchmarks.common import real_map, write_bands
 from hicarn_jax import open_map
 from hicarn_jax.analysis import compare
 from hicarn_jax.contacts.band import Band, outer

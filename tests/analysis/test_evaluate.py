@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import hicarn_jax
-from benchmarks.analysis_common import write_bands
+from benchmarks.common import write_bands
 from hicarn_jax.analysis import evaluate
 from hicarn_jax.analysis.background import balanced
 from hicarn_jax.contacts.band import Band

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import hicarn_jax
-from benchmarks.analysis_common import write_bands
 from benchmarks.analysis_loops import called
+from benchmarks.common import write_bands
 from hicarn_jax.analysis import call_loops, loop_caller, windows
 from hicarn_jax.analysis.background import balanced
 from hicarn_jax.analysis.loop_caller import LoopField, near, q_values

@@ -11,7 +11,7 @@ import pytest
 from matplotlib.image import imread
 
 import hicarn_jax
-from benchmarks.analysis_common import write_bands
+from benchmarks.common import write_bands
 from hicarn_jax import analysis
 from hicarn_jax.analysis.region import Region
 from hicarn_jax.report.heatmaps import save_heatmaps

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hicarn_jax
-from benchmarks.analysis_common import write_bands
+from benchmarks.common import write_bands
 from hicarn_jax.contacts.band import Band
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.analysis_common import write_bands
+from benchmarks.common import write_bands
 from hicarn_jax import open_map
 from hicarn_jax.analysis import call_tads
 from hicarn_jax.analysis.insulation import insulation_score

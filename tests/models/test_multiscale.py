@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from hicarn_jax import Enhancer, load_checkpoint
-from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.decay import distance_decay
 from hicarn_jax.contacts.simulator import simulate_chromosome
+from hicarn_jax.methods.grain import grain
 from hicarn_jax.methods.singletons import with_singletons
 from hicarn_jax.methods.strips import Strips
 from hicarn_jax.methods.thinning import split_reads
@@ -26,7 +28,7 @@ def test_the_halo_makes_strips_agree_exactly():
 
     def run(start, rows):
         inputs = {name: array[None] for name, array in strips.cut(start, rows).items()}
-        return np.asarray(network.apply({"params": params}, **inputs))[0]
+        return np.asarray(network.apply({"params": params}, **inputs))[:, 0].transpose(1, 0, 2)
 
     whole, part = run(0, 496)[200:216], run(200 - halo, 16 + 2 * halo)
     np.testing.assert_allclose(part[halo:-halo], whole, rtol=1e-4)
@@ -65,3 +67,13 @@ def test_filtered_single_reads_are_restored_at_their_true_rate():
         ones = [np.count_nonzero(counts[diagonals] == 1) for counts in (restored, band.counts)]
         assert ones[0] == pytest.approx(ones[1], rel=0.08)
     np.testing.assert_array_equal(restored * (restored > 1), band.counts * (band.counts > 1))
+
+
+@pytest.mark.parametrize("roughness", [0, 0.08, 0.15])
+def test_grain_measures_roughness_and_not_coverage(roughness):
+    rng = np.random.default_rng(0)
+    factors = outer(rng.lognormal(0, 0.25, 3000), 80) * 400 / (1 + np.arange(80))
+    band = Band(rng.poisson(factors * rng.lognormal(0, roughness, factors.shape)), 10_000)
+    measured, trust = grain(band, distance_decay(band))
+    assert trust > 0.98
+    assert np.sinh(measured) * 0.003 == pytest.approx(roughness**2, rel=0.15, abs=7e-4)

@@ -46,9 +46,7 @@ def test_an_epoch_holds_each_tile_once(loader, tiny_config, tmp_path):
 def test_the_dataset_is_cached_until_its_files_or_settings_change(tiny_config, maps, tmp_path):
     def datasets_after(**changes):
         load_data(build_method(tiny_config("hicarn1", data__loader="tfds", **changes)), tmp_path)
-        return {
-            path: path.stat().st_mtime_ns for path in tmp_path.glob("datasets/*/*/1.0.0/*-train*")
-        }
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("datasets/*/*/*/*-train*")}
 
     built = datasets_after()
     assert len(built) == 1
@@ -119,3 +117,10 @@ def test_paper_configs_are_one_base_with_short_changes(pytestconfig):
     assert changed.enhance.chroms == ("4", "9", "15", "18")
     with pytest.raises(hicarn_jax.InputError, match="16, 32, 64, 100"):
         load_config(f"{paper}:50")
+
+
+def test_a_field_without_its_section_is_refused(tiny_config, tmp_path):
+    config = tiny_config("multiscale")
+    config.epochs = 3
+    with pytest.raises(hicarn_jax.InputError, match="no field epochs"):
+        hicarn_jax.train_and_evaluate(config, tmp_path)

@@ -72,7 +72,7 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(tiny_config, 
             return batch
 
     config = tiny_config("hicarn1")
-    data = Poisoned(build_method(config))
+    data = Poisoned.of(build_method(config))
     epoch = -(-len(data.draws) // config.train.batch_size)
     with pytest.raises(hicarn_jax.InputError, match="not finite"):
         hicarn_jax.train_and_evaluate(config, tmp_path, data)
@@ -84,3 +84,11 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(tiny_config, 
 def test_start_from_needs_the_same_architecture(tiny_config, tmp_path):
     with pytest.raises(hicarn_jax.InputError, match="another architecture"):
         hicarn_jax.train_and_evaluate(tiny_config("hicarn2", train__start_from="hicarn1"), tmp_path)
+
+
+def test_the_train_step_is_compiled_once(tiny_config, tmp_path, caplog):
+    with jax.log_compiles():
+        hicarn_jax.train_and_evaluate(tiny_config("hicarn1", train__epochs=1), tmp_path)
+    compiled = [line for line in caplog.messages if line.startswith("Compiling")]
+    # Only the two steps take a batch of seven tiles.
+    assert sum("7,40,40,1]" in line for line in compiled) == 2
