@@ -139,7 +139,6 @@ CASES = [
         "hicarn enhance --adapt",
         "shallow.cool out/map.cool",
         lambda _: _enhance("out/map.cool", adapt=True),
-        ("5 Mb",),
         warm_up=False,
     ),
     Case(

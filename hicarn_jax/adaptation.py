@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import jax
 import numpy as np
 from ml_collections import ConfigDict
 from tqdm.auto import tqdm
@@ -22,18 +23,18 @@ from hicarn_jax.contacts.thin import thin
 from hicarn_jax.devices import Arrays
 from hicarn_jax.enhancer import Enhancer
 from hicarn_jax.methods import build_method
-from hicarn_jax.methods.base import Method
+from hicarn_jax.methods.base import Method, Tree
 from hicarn_jax.training.data import Share
 from hicarn_jax.training.loop import train
 from hicarn_jax.training.numpy_data import NumpyData
 
-STEPS = 600
-
+_STEPS = (200, 600)  # one for every three bins, within these
 _HIDDEN_SHARE = 0.15
 _BATCH = 4
 _ROWS = 128
 _LEARNING_RATE = 3e-4
 _LEAST_SHARE = 0.3  # the model is needed at this map's depth alone
+_BLENDS = (1.0, 0.6, 0.3)  # of the way to the new weights; a small map is soon known by heart
 _PIECE_BINS = 2000
 _MOST_BINS = 60_000  # more than the steps can learn from
 _BLOCK_BINS = 25
@@ -56,13 +57,17 @@ def adapted(
         return enhancer, Adaptation(False, "its counts do not scatter as independent reads do")
     hidden = [thin(piece.counts, _HIDDEN_SHARE, rng) for piece in pieces]
     seen = [Band(p.counts - h, p.resolution) for p, h in zip(pieces, hidden, strict=True)]
-    checkpoint = _tuned(base, seen, width, rng, progress)
-    if checkpoint is None:
+    weights = _tuned(base, seen, width, rng, progress)
+    if weights is None:
         return enhancer, Adaptation(False, "it has too few reads")
-    tuned = Enhancer(checkpoint, lift_peaks=enhancer.lift_peaks)
-    before, after = (_block_deviances(one, seen, hidden, width) for one in (enhancer, tuned))
+    before = _block_deviances(enhancer, seen, hidden, width)
+    candidates = (_blended(enhancer, weights, share) for share in _BLENDS)
+    tuned, after = min(
+        ((one, _block_deviances(one, seen, hidden, width)) for one in candidates),
+        key=lambda scored: scored[1].sum(),
+    )
     gains = before - after
-    kept = bool(gains.sum() > 2 * gains.std() * np.sqrt(len(gains)))
+    kept = bool(gains.sum() > gains.std() * np.sqrt(len(gains)))
     reason = f"tuning predicts its hidden reads {'better' if kept else 'no better'}"
     pixels = sum(np.count_nonzero(scored_pixels(band.mask, width)) for band in seen)
     deviances = (float(blocks.sum() / max(pixels, 1)) for blocks in (before, after))
@@ -107,18 +112,25 @@ def _scatter_as_reads(pieces: Iterable[Band]) -> bool:
 
 def _tuned(
     base: Checkpoint, pieces: list[Band], width: int, rng: np.random.Generator, progress: bool
-) -> Checkpoint | None:
+) -> Tree:
+    """The weights, or None if there is nothing to learn from."""
     method = build_method(_config(base, pieces[0].resolution, width))
     records = [
         record for piece in pieces for record in method.records(piece, None, rng, train=True)
     ]
     if not records:
         return None
+    steps = int(np.clip(sum(map(len, pieces)) // 3, *_STEPS))
     with tempfile.TemporaryDirectory() as workdir:
-        data = _OneEpoch(method, records, progress)
+        data = _OneEpoch(method, records, steps, progress)
         train(method, Path(workdir), data, start=base)
-        checkpoint = load_checkpoint(workdir)
-    return dataclasses.replace(base, params=checkpoint.params)
+        return load_checkpoint(workdir).params
+
+
+def _blended(enhancer: Enhancer, weights: Tree, share: float) -> Enhancer:
+    base = enhancer.checkpoint
+    params = jax.tree.map(lambda old, new: old + share * (new - old), base.params, weights)
+    return Enhancer(dataclasses.replace(base, params=params), lift_peaks=enhancer.lift_peaks)
 
 
 def _config(base: Checkpoint, resolution: int, width: int) -> ConfigDict:
@@ -134,19 +146,19 @@ def _config(base: Checkpoint, resolution: int, width: int) -> ConfigDict:
 
 
 class _OneEpoch(NumpyData):
-    """`STEPS` batches, whatever the size of the map."""
+    """Draws from each record in proportion to its size, to fill so many steps."""
 
-    def __init__(self, method: Method, records: list[Arrays], progress: bool) -> None:
+    def __init__(self, method: Method, records: list[Arrays], steps: int, progress: bool) -> None:
         bounds = np.cumsum([0, *(record["draws"] for record in records)])
-        draws = np.diff(bounds * STEPS * _BATCH // bounds[-1])
+        draws = np.diff(bounds * steps * _BATCH // bounds[-1])
         train = [{**record, "draws": n} for record, n in zip(records, draws, strict=True)]
         # The hidden reads are the judge, so the trainer's own validation is a formality.
         super().__init__(method, train, [{**records[0], "draws": np.asarray(1)}])
-        self._progress = progress
+        self._steps, self._progress = steps, progress
 
     def batches(self, first_step: int, share: Share) -> Iterator[Arrays]:
         batches = super().batches(first_step, share)
-        yield from tqdm(batches, "Adapting", STEPS, leave=False, disable=not self._progress)
+        yield from tqdm(batches, "Adapting", self._steps, leave=False, disable=not self._progress)
 
 
 def _block_deviances(

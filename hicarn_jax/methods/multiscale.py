@@ -25,7 +25,7 @@ _WINDOW = 640  # bins in a record
 _BINS_PER_DRAW = 96
 _VALIDATION_DRAWS = 4  # times as many, since one thinning's score is noisy
 _STRIP_ROWS = 1024
-_TRUE_TO_SIZE, _NARROWING = 0.28, 0.15
+_TRUE_TO_SIZE, _NARROWING = 0.28, 0.1
 _NOMINAL_RESOLUTION = 10_000  # the network knows only bins, so records carry none
 
 

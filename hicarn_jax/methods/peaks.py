@@ -8,10 +8,10 @@ for less bias there.
 import jax
 import jax.numpy as jnp
 
-# Chosen on training maps: about the least lift that keeps 85% of known loops' log enrichment.
+# Chosen on training maps: about the least that keeps 90% of known loops' log enrichment at 1/16.
 _MOST_LIFT = 0.45
 # Each is a ramp: where the lift starts, and where it is whole.
-_RELATIVE_ERRORS = (0.03, 0.2)  # so it vanishes as a map gets deeper
+_RELATIVE_ERRORS = (0.03, 0.17)  # so it vanishes as a map gets deeper
 _SHARPNESS = (0.01, 0.12)
 _SEPARATIONS = (4, 12)  # in bins; nearer peaks are seldom loops
 

@@ -29,7 +29,7 @@ def test_tuning_comes_nearer_the_truth_and_needs_no_training_extra(foreign, enha
         "import sys\n"
         "sys.modules.update(tensorflow=None, tensorboardX=None, tensorflow_datasets=None)\n"
         "from hicarn_jax import adaptation, cli\n"
-        "adaptation.STEPS = 40\n"
+        "adaptation._STEPS = (40, 40)\n"
         "sys.exit(cli.main())"
     )
     words = ["enhance", source, tmp_path / "tuned.cool", "--adapt", "--uncertainty"]
@@ -46,8 +46,8 @@ def test_tuning_comes_nearer_the_truth_and_needs_no_training_extra(foreign, enha
 
 @pytest.mark.slow
 def test_weights_that_got_worse_are_dropped(small, enhance, tmp_path, monkeypatch):
-    monkeypatch.setattr(adaptation, "STEPS", 4)
-    monkeypatch.setattr(adaptation, "_LEARNING_RATE", 0.02)
+    monkeypatch.setattr(adaptation, "_STEPS", (4, 4))
+    monkeypatch.setattr(adaptation, "_LEARNING_RATE", 0.05)
     np.testing.assert_array_equal(enhance(small.path), enhance(small.path, adapt=True))
     record = hicarn_jax.open_map(tmp_path / "out.cool").enhancement.adaptation
     assert not record.kept
