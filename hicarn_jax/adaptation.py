@@ -28,7 +28,7 @@ from hicarn_jax.training.data import Share
 from hicarn_jax.training.loop import train
 from hicarn_jax.training.numpy_data import NumpyData
 
-_STEPS = (200, 600)  # one for every three bins, within these
+_STEPS = (200, 450)  # one for every three bins, within these
 _HIDDEN_SHARE = 0.15
 _BATCH = 4
 _ROWS = 128
@@ -36,7 +36,7 @@ _LEARNING_RATE = 3e-4
 _LEAST_SHARE = 0.3  # the model is needed at this map's depth alone
 _BLENDS = (1.0, 0.6, 0.3)  # of the way to the new weights; a small map is soon known by heart
 _PIECE_BINS = 2000
-_MOST_BINS = 60_000  # more than the steps can learn from
+_MOST_BINS = 40_000  # more than the steps can learn from
 _BLOCK_BINS = 25
 _RATE_FLOOR = 1e-4
 _SCATTER_TOLERANCE = 0.15

@@ -14,7 +14,7 @@ from hicarn_jax.contacts.decay import calibrated, coverage, distance_decay
 from hicarn_jax.devices import Arrays, Runner
 from hicarn_jax.methods.base import MIN_BINS, BandEnhancer, Estimate, Method, Metrics, Tree
 from hicarn_jax.methods.deep_pixels import lean_on_reads
-from hicarn_jax.methods.peaks import with_peaks_lifted
+from hicarn_jax.methods.peaks import COARSEST_LOOPS, with_peaks_lifted
 from hicarn_jax.methods.strips import Strips, rows_of
 from hicarn_jax.models.multiscale import BELOW, CELL, FARTHEST, Multiscale
 
@@ -143,8 +143,8 @@ class MultiscaleMethod(Method):
             raise InputError("--paper_tiles is for hicarn1 and hicarn2; multiscale has no tiles.")
 
         def estimate(params: Tree, strip: Tree) -> jax.Array:
-            outputs = self._outputs(params, strip)
-            return with_peaks_lifted(*outputs) if lift_peaks else jnp.stack(outputs[:2], axis=1)
+            rates, errors, enrichment = self._outputs(params, strip)
+            return with_peaks_lifted(rates, errors, enrichment, strip["lift"])
 
         runner = Runner(estimate, params, cpu_batch=1, accelerator_batch=4)
         halo = self.network.halo
@@ -155,7 +155,8 @@ class MultiscaleMethod(Method):
             # Wide bands get shorter strips, to bound the memory.
             rows = max(_STRIP_ROWS * FARTHEST // band.width // CELL * CELL, 4 * halo)
             starts = [at for at in range(0, len(band), rows) if band.mask[at : at + rows].any()]
-            outputs = runner.map(strips.cut(start - halo, rows + 2 * halo) for start in starts)
+            lift = {"lift": np.asarray(lift_peaks and band.resolution <= COARSEST_LOOPS)}
+            outputs = runner.map(strips.cut(at - halo, rows + 2 * halo) | lift for at in starts)
             for start, output in zip(starts, outputs, strict=True):
                 core = layers[:, start : start + rows]
                 core[:] = output[: len(core), halo : halo + core.shape[1], :width]

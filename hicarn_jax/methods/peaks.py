@@ -8,6 +8,8 @@ for less bias there.
 import jax
 import jax.numpy as jnp
 
+COARSEST_LOOPS = 25_000  # in larger bins, peaks are compartments or noise
+
 # Chosen on training maps: about the least that keeps 90% of known loops' log enrichment at 1/16.
 _MOST_LIFT = 0.45
 # Each is a ramp: where the lift starts, and where it is whole.
@@ -16,11 +18,13 @@ _SHARPNESS = (0.01, 0.12)
 _SEPARATIONS = (4, 12)  # in bins; nearer peaks are seldom loops
 
 
-def with_peaks_lifted(rates: jax.Array, errors: jax.Array, enrichment: jax.Array) -> jax.Array:
-    """Rates and relative errors, stacked on axis 1. All arguments are (batch, row, diagonal).
+def with_peaks_lifted(
+    rates: jax.Array, errors: jax.Array, enrichment: jax.Array, wanted: jax.Array
+) -> jax.Array:
+    """Rates and relative errors, stacked on axis 1. Arrays are (batch, row, diagonal).
 
-    A pixel is lifted if `enrichment` bends down from it along both its row and its column, as
-    it does at a loop, but not along a stripe or a domain's edge.
+    In the strips that are `wanted`, a pixel is lifted if `enrichment` bends down from it along both
+    its row and its column, as it does at a loop, but not along a stripe or a domain's edge.
     """
     height = jnp.log(jnp.where(rates > 0, enrichment, jnp.nan))
     around = jnp.pad(height, ((0, 0), (1, 1), (1, 1)), constant_values=jnp.nan)
@@ -28,7 +32,7 @@ def with_peaks_lifted(rates: jax.Array, errors: jax.Array, enrichment: jax.Array
     along_column = (around[:, :-2, 2:] + around[:, 2:, :-2]) / 2
     sharpness = jnp.nan_to_num(height - jnp.maximum(along_row, along_column))
     lift = _MOST_LIFT * _ramp(sharpness, _SHARPNESS) * _ramp(errors, _RELATIVE_ERRORS)
-    lift *= _ramp(jnp.arange(rates.shape[-1]), _SEPARATIONS)
+    lift *= _ramp(jnp.arange(rates.shape[-1]), _SEPARATIONS) * wanted[:, None, None]
     # The lift is a known departure from the mean, so the error takes it in.
     return jnp.stack([rates * (1 + lift), jnp.hypot(errors, lift) / (1 + lift)], axis=1)
 

@@ -11,7 +11,7 @@ from hicarn_jax.methods.peaks import with_peaks_lifted
 
 def gains(square, error):
     band = Band.from_square(square, 10_000, 60).counts[None]
-    lifted = np.asarray(with_peaks_lifted(band, np.full_like(band, error), band))[0, 0]
+    lifted = np.asarray(with_peaks_lifted(band, np.full_like(band, error), band, np.ones(1)))[0, 0]
     return np.divide(lifted, band[0], out=np.ones_like(lifted), where=band[0] > 0)
 
 
@@ -35,3 +35,12 @@ def test_simulated_loops_come_nearer_their_true_height(enhancer):
         for one in (Enhancer(lift_peaks=False), enhancer)
     )
     assert abs(lifted) < 0.7 * -plain
+
+
+@pytest.mark.slow
+def test_bins_too_large_for_loops_get_no_lift(enhancer):
+    rng, plain = np.random.default_rng(3), Enhancer(lift_peaks=False)
+    reads = rng.poisson(simulate_chromosome(300, rng, depth=1).rates.counts).astype(np.float32)
+    for resolution, same in ((25_000, False), (50_000, True)):
+        band = Band(reads, resolution)
+        assert np.array_equal(enhancer(band, 40).counts, plain(band, 40).counts) == same
