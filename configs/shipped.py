@@ -5,7 +5,7 @@
     hicarn train --config=configs/shipped.py:hicarn1 --config.data_dir=DATA --workdir=runs/hicarn1
     hicarn train --config=configs/shipped.py:hicarn2 --config.data_dir=DATA --workdir=runs/hicarn2
 
-The second goes on from the first, and takes 35 minutes on a CPU core. The others take 5 to 8
+The second goes on from the first, and takes 40 minutes on a CPU core. The others take 5 to 8
 minutes on an H100, with --config.data.workers=8. Expect a validation deviance near 1.573 for base
 and multiscale, and an SSIM near 0.940 for hicarn1 and 0.933 for hicarn2.
 """
