@@ -9,16 +9,13 @@ from typing import Any
 
 import h5py
 import numpy as np
-from isal import isal_zlib
 
 from hicarn_jax import __version__
-from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import Weights
+from hicarn_jax.contacts.hdf5_columns import CHUNK, GZIP, GrowingColumn
 
-_CHUNK = 1 << 15
 _ENUM_BYTES = 60_000
-_GZIP = {"shuffle": True, "compression": 1}
 
 
 def write_cool(
@@ -39,7 +36,7 @@ def write_cool(
         _lay_out(root, bins)
         kinds = {"bin1_id": np.int32, "bin2_id": np.int32, "count": dtype}
         kinds |= dict.fromkeys(extra, np.float32)
-        columns = [_Column(root["pixels"], name, kind) for name, kind in kinds.items()]
+        columns = [GrowingColumn(root["pixels"], name, kind) for name, kind in kinds.items()]
         row_starts, total = np.zeros(len(bins) + 1, np.int64), 0.0
         for arrays in (arrays for arrays in chunks if len(arrays[0])):
             for column, values in zip(columns, arrays, strict=True):
@@ -51,7 +48,7 @@ def write_cool(
         _try_for_room(path, len(bins))
         for column in columns:
             column.close()
-        root.create_dataset("indexes/bin1_offset", data=row_starts.cumsum(), **_GZIP)
+        root.create_dataset("indexes/bin1_offset", data=row_starts.cumsum(), **GZIP)
         root.attrs["nnz"] = row_starts.sum()
         root.attrs["sum"] = round(total) if np.issubdtype(dtype, np.integer) else total
 
@@ -75,7 +72,7 @@ def _lay_out(root: h5py.Group, bins: Bins) -> None:
         ("bins/end", np.minimum(starts + bins.resolution, lengths[bins.chrom_of_bin]), position),
         ("indexes/chrom_offset", offsets, None),
     ):
-        root.create_dataset(name, data=values, dtype=dtype, **_GZIP)
+        root.create_dataset(name, data=values, dtype=dtype, **GZIP)
     if not named:
         root["bins/chrom"].attrs["enum_path"] = "/chroms/name"
     root.create_group("pixels")
@@ -117,33 +114,4 @@ def annotate_cool(
 def _try_for_room(path: Path, bins: int) -> None:
     """HDF5 crashes if the disk fills while it empties its caches, so a plain write goes first."""
     with tempfile.TemporaryFile(dir=path.parent) as trial:
-        trial.write(bytes(16 * (_CHUNK + bins)))
-
-
-class _Column:
-    """A shuffled, gzipped dataset. ISA-L deflates much faster than HDF5, and frees the GIL."""
-
-    def __init__(self, pixels: h5py.Group, name: str, dtype: type) -> None:
-        self._dataset = pixels.create_dataset(
-            name, (0,), dtype, maxshape=(None,), chunks=(_CHUNK,), **_GZIP
-        )
-        self._waiting: np.ndarray = np.zeros(0, dtype)
-        self._written = 0
-
-    def append(self, values: np.ndarray) -> None:
-        if self._waiting.dtype == np.int32 and values.max() > np.iinfo(np.int32).max:
-            raise InputError(f"a count of {values.max():.0f} is too large for a 32-bit integer.")
-        waiting = np.concatenate(
-            [self._waiting, values], dtype=self._waiting.dtype, casting="unsafe"
-        )
-        whole = len(waiting) // _CHUNK * _CHUNK
-        self._dataset.resize((self._written + whole,))
-        for chunk in waiting[:whole].view(np.uint8).reshape(-1, _CHUNK, waiting.itemsize):
-            deflated = isal_zlib.compress(chunk.T.tobytes(), 1)
-            self._dataset.id.write_direct_chunk((self._written,), deflated)
-            self._written += _CHUNK
-        self._waiting = waiting[whole:]
-
-    def close(self) -> None:
-        self._dataset.resize((self._written + len(self._waiting),))
-        self._dataset[self._written :] = self._waiting
+        trial.write(bytes(16 * (CHUNK + bins)))
