@@ -13,7 +13,6 @@ from pathlib import Path
 from absl import flags
 
 from hicarn_jax.cli._flags import define_model, define_resolution
-from hicarn_jax.cli._process import reuse_freed_memory
 from hicarn_jax.common.config_flag import define_config
 
 FLAGS = flags.FlagValues()
@@ -81,8 +80,6 @@ def main(source: str, target: str) -> None:
         options["model"] = folder
     options["resolution"] = options["resolution"] or None
     options.update({name: FLAGS[name].value for name in options if FLAGS[name].present})
-    if options["adapt"]:
-        reuse_freed_memory()
     record = enhance(source, target, **options)
     if tuning := record.adaptation:
         scores = tuning.deviance_before, tuning.deviance_after

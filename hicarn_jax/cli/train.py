@@ -7,7 +7,6 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._process import reuse_freed_memory
 from hicarn_jax.common.config_flag import define_config
 from hicarn_jax.common.errors import InputError
 
@@ -32,7 +31,6 @@ def main() -> None:
     if not FLAGS.workdir:
         raise InputError("name the folder for checkpoints and logs with --workdir.")
     config = CONFIG.load(default_config())
-    reuse_freed_memory()
     join_hosts(
         coordinator=FLAGS.coordinator,
         num_processes=FLAGS.num_processes,
