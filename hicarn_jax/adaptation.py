@@ -28,7 +28,7 @@ from hicarn_jax.training.data import Share
 from hicarn_jax.training.loop import train
 from hicarn_jax.training.numpy_data import NumpyData
 
-_STEPS = (200, 450)  # one for every three bins, within these
+_STEPS = (200, 300)  # one for every three bins, within these
 _HIDDEN_SHARE = 0.15
 _BATCH = 4
 _ROWS = 128
