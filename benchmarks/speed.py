@@ -5,7 +5,7 @@
 
 The inputs are simulated from a fresh seed. A command's time includes its start; one of under
 five seconds is the median of three runs. A Python call that trains nothing follows one on the
-small input, so its imports are done. The whole table takes about 20 minutes on two cores.
+small input, so its imports are done. The whole table takes 20 to 40 minutes on two cores.
 
 Imports take several times as long without bytecode, which pip writes and uv does not. If Python
 may not write it either, first run `python -m compileall` on the environment and this clone.
