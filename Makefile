@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CLIENTS ?= .venv-clients
 # Two test processes, each with one OpenMP thread: more only spin against each other.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+# They share what they compile.
+PYTEST := OMP_NUM_THREADS=1 JAX_COMPILATION_CACHE_DIR="$(CURDIR)/.pytest_cache/jax" \
+	JAX_COMPILATION_CACHE_MAX_SIZE=500000000 JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0.2 \
+	$(BIN)/pytest -n 2 --dist loadfile
 
 .PHONY: demo test quick lint clients
 

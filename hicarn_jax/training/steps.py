@@ -27,7 +27,8 @@ def initial_state(
 ) -> TrainState:
     """`start` replaces those of the network's random parameters that it has."""
     batch = {name: array[None] for name, array in example.items()}
-    init, key = jax.jit(method.init), jax.random.key(method.config.seed)
+    # The default generator takes up to 20 s to compile on a CPU, since each layer unrolls it.
+    init, key = jax.jit(method.init), jax.random.key(method.config.seed, impl="rbg")
     params: Tree = {"network": start}
     stats: Tree = {}
     # Compiling `init` takes seconds, so it is left out when `start` is all there is.

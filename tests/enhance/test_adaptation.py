@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import pytest
 
@@ -46,8 +47,11 @@ def test_tuning_comes_nearer_the_truth_and_needs_no_training_extra(foreign, enha
 
 @pytest.mark.slow
 def test_weights_that_got_worse_are_dropped(small, enhance, tmp_path, monkeypatch):
-    monkeypatch.setattr(adaptation, "_STEPS", (4, 4))
-    monkeypatch.setattr(adaptation, "_LEARNING_RATE", 0.05)
+    def spoiled(base, *_):
+        rng = np.random.default_rng(0)
+        return jax.tree.map(lambda old: old + rng.normal(0, 0.05, old.shape), base.params)
+
+    monkeypatch.setattr(adaptation, "_tuned", spoiled)
     np.testing.assert_array_equal(enhance(small.path), enhance(small.path, adapt=True))
     record = hicarn_jax.open_map(tmp_path / "out.cool").enhancement.adaptation
     assert not record.kept

@@ -1,5 +1,6 @@
 import dataclasses
 
+import jax
 import numpy as np
 import pytest
 
@@ -25,10 +26,11 @@ def simulated(length, depth, seed=0):
 def test_the_halo_makes_strips_agree_exactly():
     network, params = Multiscale(), load_checkpoint("multiscale").params
     strips, halo = Strips.of(simulated(500, 2)[0]), network.halo
+    apply = jax.jit(network.apply)
 
     def run(start, rows):
         inputs = {name: array[None] for name, array in strips.cut(start, rows).items()}
-        return np.asarray(network.apply({"params": params}, **inputs))[:, 0].transpose(1, 0, 2)
+        return np.asarray(apply({"params": params}, **inputs))[:, 0].transpose(1, 0, 2)
 
     whole, part = run(0, 496)[200:216], run(200 - halo, 16 + 2 * halo)
     np.testing.assert_allclose(part[halo:-halo], whole, rtol=1e-4)

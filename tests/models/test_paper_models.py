@@ -93,17 +93,22 @@ def test_each_player_feels_only_its_own_loss():
     batch = dict(zip(("low", "high"), rng.random((2, 1, 3, 40, 40, 1), np.float32), strict=True))
     batch["present"] = np.ones((1, 3), np.float32)
 
-    def gradients(adversarial):
+    def method_with(adversarial):
         config = default_config("hicarn2")
         config.model.update(channels=4, blocks=1, discriminator_channels=2)
         config.loss.update(perceptual=0.0, adversarial=adversarial)
-        method = build_method(config)
-        params, stats = jax.jit(method.init)(jax.random.key(0), {k: v[0] for k, v in batch.items()})
+        return build_method(config)
+
+    key, tiles = jax.random.key(0, impl="rbg"), {k: v[0] for k, v in batch.items()}
+    params, stats = jax.jit(method_with(0.0).init)(key, tiles)
+
+    def gradients(adversarial):
+        method = method_with(adversarial)
 
         def loss(params, batch):
             return method.metrics(params, stats, {}, batch, train=True)[0]["loss"].mean()
 
-        tree = jax.pmap(lambda batch: jax.grad(loss)(params, batch), "devices")(batch)
+        tree = jax.pmap(jax.grad(loss), "devices", in_axes=(None, 0))(params, batch)
         return {
             k: np.concatenate([np.ravel(x) for x in jax.tree.leaves(v)]) for k, v in tree.items()
         }

@@ -44,11 +44,9 @@ def test_a_missing_newer_or_damaged_model_gets_a_clear_error(tmp_path):
 )
 def test_scores_on_the_real_test_maps(model, least_psnr, data_dir, tmp_path):
     score_files = runpy.run_path(str(data_dir.parent / "tools" / "score.py"))["score_files"]
-    maps, out, enhancer = (
-        data_dir / "hic" / "test",
-        tmp_path / "out.cool",
-        hicarn_jax.Enhancer(model),
-    )
+    maps, out = data_dir / "hic" / "test", tmp_path / "out.cool"
+    # The paper's tiles score a little lower than overlapping ones, and take half the time.
+    enhancer = hicarn_jax.Enhancer(model, paper_tiles=model != "multiscale")
     smoother = pd.read_csv(maps / "peers.tsv", sep="\t").query("method == 'smoother'")
     for ratio, least in least_psnr.items():
         psnr = []

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 
 def run(*command, cwd):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment = {k: value for k, value in os.environ.items() if not k.startswith("PYTHON")}
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -29,7 +29,8 @@ def start(tiny_config, tmp_path_factory):
 
     def start(workdir, *flags, devices=1):
         arguments = ["train", f"--config={folder}/config.py", f"--workdir={workdir}", *flags]
-        return hicarn(arguments, devices, JAX_COMPILATION_CACHE_DIR=str(folder / "cache"))
+        # So small a model takes far longer to compile than to run.
+        return hicarn(arguments, devices, JAX_DISABLE_MOST_OPTIMIZATIONS="1")
 
     return start
 
