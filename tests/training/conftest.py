@@ -11,7 +11,7 @@ TINY = {
         "data.rows": 16,
         "data.coarsen": (),
         "train.batch_size": 3,
-        "train.learning_rate": 0.01,
+        "train.learning_rate": 0.003,
     },
     "hicarn1": {
         "model.channels": 4,

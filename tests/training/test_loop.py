@@ -22,7 +22,7 @@ def logged(workdir, tag):
 @pytest.mark.parametrize(
     ("method", "epochs", "loss", "score", "pick"),
     [
-        ("multiscale", 20, "loss", "loss", min),
+        ("multiscale", 80, "loss", "loss", min),
         ("hicarn1", 4, "loss", "ssim", max),
         ("hicarn2", 4, "generator_loss", "ssim", max),
     ],
@@ -31,7 +31,7 @@ def test_loss_falls_and_the_best_checkpoint_enhances(
     method, epochs, loss, score, pick, tiny_config, maps, tmp_path
 ):
     config = tiny_config(
-        method, train__epochs=epochs, train__validate_every=epochs // 4, data__loader="tfds"
+        method, train__epochs=epochs, train__validate_every=-(-epochs // 10), data__loader="tfds"
     )
     best = hicarn_jax.train_and_evaluate(config, tmp_path)
     losses = list(logged(tmp_path, f"validation/{loss}").values())
