@@ -53,7 +53,7 @@ flags.DEFINE_bool(
 flags.DEFINE_bool(
     "adapt",
     False,
-    "First tune the model on this map, in about two minutes. The tuned model is used only if it "
+    "First tune the model on this map, in a few minutes. The tuned model is used only if it "
     "predicts hidden reads better.",
     flag_values=FLAGS,
 )
