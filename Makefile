@@ -22,6 +22,7 @@ quick: $(VENV)/.full
 lint: $(VENV)/.full
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 # Other programs, to try on our outputs: set HICARN_CLIENTS to this folder. They are apart because

@@ -15,8 +15,8 @@ import numpy as np
 
 import hicarn_jax
 from benchmarks.common import data_dir, show
-from hicarn_jax.analysis.deviance import poisson_deviance, scored_pixels
-from hicarn_jax.enhancer import default_distance
+from hicarn_jax.contacts.hidden_reads import poisson_deviance, scored_pixels
+from hicarn_jax.inference.enhancer import default_distance
 
 # The file, the chromosome if it names none, and the share of the reads that is enhanced.
 _MAPS = {

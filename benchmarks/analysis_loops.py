@@ -13,11 +13,11 @@ import pandas as pd
 
 from benchmarks.common import RAO_LISTS, data_dir, real_map, run_parts, show
 from hicarn_jax import analysis, open_map
-from hicarn_jax.analysis.loop_caller import LoopField, Shape, anchors, near
+from hicarn_jax.analysis.marks import read_loops
+from hicarn_jax.callers.loops.field import LoopField, Shape, anchors, near
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.simulator import simulate_chromosome
-from hicarn_jax.enhancer import Enhancer
-from hicarn_jax.report.marks import read_loops
+from hicarn_jax.inference.enhancer import Enhancer
+from hicarn_jax.simulation.chromosome import simulate_chromosome
 
 _SIZE = 10_000
 _WIDTH = 200

@@ -24,8 +24,8 @@ from benchmarks.common import (
     write_bands,
 )
 from hicarn_jax import analysis
-from hicarn_jax.analysis.image_scores import ssim, tile_genomedisco
-from hicarn_jax.analysis.topdom import concordance
+from hicarn_jax.callers.domains.topdom import concordance
+from hicarn_jax.evaluation.image_scores import ssim, tile_genomedisco
 
 Figures = Iterator[tuple[str, float]]
 

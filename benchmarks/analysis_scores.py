@@ -13,7 +13,7 @@ import pandas as pd
 import hicarn_jax
 from benchmarks.common import MODELS, TEST_MAPS, real_map, run_parts, show, write_bands
 from hicarn_jax import analysis
-from hicarn_jax.analysis.smoother import smooth
+from hicarn_jax.evaluation.smoother import smooth
 
 _COLUMNS = {
     "mse": ("MSE", "{:.5f}"),

@@ -19,9 +19,9 @@ import hicarn_jax
 from benchmarks.common import show
 from benchmarks.measure import measure
 from hicarn_jax.analysis import call_tads
-from hicarn_jax.analysis.reproducibility import scc
 from hicarn_jax.contacts.balance import balance
-from hicarn_jax.contacts.cool_writer import annotate_cool
+from hicarn_jax.evaluation.reproducibility import scc
+from hicarn_jax.io.cool_writer import annotate_cool
 
 _MEGABASES = (64, 47, 51)
 # Each is timed from the opened file to the result, without its imports.

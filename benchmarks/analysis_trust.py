@@ -17,13 +17,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from benchmarks.common import TEST_MAPS, real_map, run_parts, show, write_bands
 from hicarn_jax import analysis, open_map
-from hicarn_jax.analysis.deviance import scored_pixels
-from hicarn_jax.analysis.folding import distance_correlation
-from hicarn_jax.analysis.loop_caller import near
+from hicarn_jax.callers.loops.field import near
+from hicarn_jax.callers.structure.folding import distance_correlation
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.simulator import simulate_chromosome
+from hicarn_jax.contacts.hidden_reads import scored_pixels
 from hicarn_jax.contacts.thin import thin
-from hicarn_jax.enhancer import Enhancer
+from hicarn_jax.inference.enhancer import Enhancer
+from hicarn_jax.simulation.chromosome import simulate_chromosome
 
 _SIZE = 10_000
 _POSITIONS = {"loops": ["start1", "start2"], "boundaries": ["start"]}
@@ -97,14 +97,14 @@ def mutant(_: Path) -> None:
     for kind, columns in _POSITIONS.items():
         tables = [getattr(result, kind) for result in (deep, shallow)]
         # The side is a coordinate too, so that only changes in one direction match.
-        wanted, found = (
+        reference, found = (
             (t[columns] // _SIZE).assign(side=100 * np.sign(t.score))[t.differs].to_numpy(float)
             for t in tables
         )
         rows.append(
-            {"Features": kind, "Compared, deep": len(tables[0]), "Differ, deep": len(wanted)}
-            | {"Differ at 1/16": len(found), "Recovered": near(wanted, found, 3).sum()}
-            | {"Share": near(wanted, found, 3).mean() if len(wanted) else np.nan}
+            {"Features": kind, "Compared, deep": len(tables[0]), "Differ, deep": len(reference)}
+            | {"Differ at 1/16": len(found), "Recovered": near(reference, found, 3).sum()}
+            | {"Share": near(reference, found, 3).mean() if len(reference) else np.nan}
         )
     show("compare, between CH12 and its CTCF mutant", rows)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hicarn_jax.contacts.band import Band, to_pixels
 from hicarn_jax.contacts.bins import Bins
-from hicarn_jax.contacts.write import create_map
+from hicarn_jax.io.write import create_map
 
 TEST_MAPS = ("GM12878_chr21", "GM12878_chr4", "LNCaP_chr14", "CH12_chr19")
 RAO_LISTS = {

@@ -20,10 +20,10 @@ from benchmarks import torch_baseline
 from benchmarks.torch_baseline import BATCH, TILE, TILES_PER_BIN
 from hicarn_jax import Enhancer, default_config, load_checkpoint
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.simulator import simulate_chromosome
 from hicarn_jax.methods import build_method
-from hicarn_jax.methods.tiles import OVERLAPPING_STRIDE, Tiling
+from hicarn_jax.methods.hicarn.tiles import OVERLAPPING_STRIDE, Tiling
 from hicarn_jax.models.vgg import VGG16
+from hicarn_jax.simulation.chromosome import simulate_chromosome
 from hicarn_jax.training import steps
 
 _WIDTH = 200

@@ -17,8 +17,8 @@ import hicarn_jax
 from benchmarks.measure import hicarn
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import only_chroms
-from hicarn_jax.contacts.simulate import HUMAN_MB
-from hicarn_jax.contacts.write import create_map
+from hicarn_jax.io.write import create_map
+from hicarn_jax.simulation.files import HUMAN_MB
 
 CASES = {
     "3Gb": ("human.cool", "out.cool"),

@@ -16,14 +16,14 @@ import pandas as pd
 import predtad
 from benchmarks.predtad_data import CELL_LINES, HELD_OUT, load_cell_line
 from benchmarks.predtad_shipped_model import poorer
-from predtad.examples import Example
 from predtad.features import make_features
-from predtad.genome import nearest
 from predtad.inputs.annotation import Annotation
+from predtad.inputs.genome import nearest
 from predtad.inputs.liftover import read_chain
 from predtad.inputs.tracks import Peaks, Track
-from predtad.model import Model
-from predtad.training import score_model
+from predtad.model.examples import Example
+from predtad.model.stored import Model
+from predtad.model.training import score_model
 
 Rows = Iterator[dict[str, Any]]
 

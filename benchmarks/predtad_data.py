@@ -4,8 +4,8 @@ import functools
 from pathlib import Path
 
 from hicarn_jax.common.config_flag import load_config
-from predtad.examples import Example
-from predtad.workdir import load_example
+from predtad.model.examples import Example
+from predtad.workflows.workdir import load_example
 
 CELL_LINES = ("GM12878", "MCF7", "MCF10A")
 HELD_OUT = ("chr1", "chr8", "chr19")

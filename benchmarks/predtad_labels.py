@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 
 import hicarn_jax
-from hicarn_jax.analysis.tads import call_tads
-from predtad.scores import count_matches
+from hicarn_jax.callers.domains.calling import call_tads
+from predtad.model.scores import count_matches
 
 MAPS = ("GM12878_chr21", "GM12878_chr4", "LNCaP_chr14", "CH12_chr19")
 RATIOS = (16, 32, 64, 100)

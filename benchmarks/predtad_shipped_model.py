@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.predtad_data import CELL_LINES, load_cell_line
-from predtad.examples import Example, make_split
-from predtad.fitting import Fit, fit
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.tracks import Peaks, Track
-from predtad.settings import Settings
+from predtad.model.examples import Example, make_split
+from predtad.model.fitting import Fit, fit
+from predtad.model.settings import Settings
 
 # These lists lie half a 40 kb bin to the right of their CTCF sites, which cross-validation shows
 # as a slope in the calibration. That is their caller's habit, and not for the model to learn.

@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 
 import hicarn_jax
-from hicarn_jax.analysis.checking import check
-from hicarn_jax.enhancer import Enhancer, default_distance
+from hicarn_jax.evaluation.checking import check
+from hicarn_jax.inference.enhancer import Enhancer, default_distance
 
 KILOBASES = (1, 2, 5, 10, 25, 50, 100)
 REAL = {

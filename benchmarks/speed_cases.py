@@ -6,14 +6,15 @@ from pathlib import Path
 
 import hicarn_jax
 from hicarn_jax import analysis
-from hicarn_jax.contacts.simulate import HUMAN_MB
-from predtad import config, demo, workdir
-from predtad.changes.workflow import compare_files, find_samples
-from predtad.genes.workflow import GeneInputs, report_genes
+from hicarn_jax.simulation.files import HUMAN_MB
+from predtad import config
 from predtad.inputs.builds import build_sizes
 from predtad.inputs.track_files import gather_tracks
-from predtad.prediction import predict_files
-from predtad.simulate import write_study
+from predtad.model.prediction import predict_files
+from predtad.workflows import demo, workdir
+from predtad.workflows.changes import compare_files, find_samples
+from predtad.workflows.genes import GeneInputs, report_genes
+from predtad.workflows.simulate import write_study
 
 
 @dataclasses.dataclass(frozen=True)

@@ -12,8 +12,8 @@ import hicarn_jax
 from benchmarks import torch_baseline
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.methods.multiscale import MultiscaleMethod
-from hicarn_jax.methods.strips import Strips
+from hicarn_jax.methods.multiscale.method import MultiscaleMethod
+from hicarn_jax.methods.multiscale.strips import Strips
 
 _BASELINE_TILES = 512
 _ROWS = 1024

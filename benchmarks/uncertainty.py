@@ -12,10 +12,10 @@ from scipy.stats import nbinom, poisson
 
 from benchmarks.common import TEST_MAPS, real_map, run_parts, show
 from hicarn_jax import Enhancer, open_map
-from hicarn_jax.analysis.deviance import scored_pixels
-from hicarn_jax.analysis.windows import box_sums
 from hicarn_jax.contacts.band import Band, outer
-from hicarn_jax.contacts.simulator import Truth, decay_at, simulate_chromosome
+from hicarn_jax.contacts.hidden_reads import scored_pixels
+from hicarn_jax.contacts.windows import box_sums
+from hicarn_jax.simulation.chromosome import Truth, decay_at, simulate_chromosome
 
 _Z = 1.645
 _WIDTH = 200

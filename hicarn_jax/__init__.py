@@ -10,17 +10,17 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `hicarn --help` and `predtad` load no JAX.
 _HOMES = {
-    "Enhancer": "enhancer",
+    "Enhancer": "inference.enhancer",
     "InputError": "common.errors",
     "default_config": "config",
-    "downsample": "contacts.thin",
-    "enhance": "enhance_file",
-    "enhance_array": "enhance_matrix",
-    "import_weights": "torch_weights",
-    "load_checkpoint": "checkpoint",
-    "open_map": "contacts.read",
-    "run_demo": "demo",
-    "simulate": "contacts.simulate",
+    "downsample": "io.thinned",
+    "enhance": "inference.enhance_file",
+    "enhance_array": "inference.enhance_matrix",
+    "import_weights": "training.torch_weights",
+    "load_checkpoint": "training.checkpoint",
+    "open_map": "io.read",
+    "run_demo": "analysis.demo",
+    "simulate": "simulation.files",
     "train_and_evaluate": "training.loop",
 }
 

@@ -22,8 +22,8 @@ flags.DEFINE_string(
 
 
 def main() -> None:
-    from launch.study import run_study
-    from launch.study_config import completed_study
+    from predtad.pipeline.study import run_study
+    from predtad.pipeline.study_config import completed_study
 
     if not CONFIG.value:
         raise InputError("name the study's config with --config.")

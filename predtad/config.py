@@ -5,7 +5,7 @@ import difflib
 from ml_collections import ConfigDict
 
 from hicarn_jax.common.errors import InputError
-from predtad.settings import Settings
+from predtad.model.settings import Settings
 
 ANNOTATION_FIELDS = ("genes", "housekeeping", "binding_sites", "motifs")
 _SETTINGS_FIELDS = ("feature_set", "split", "test_chroms", "folds", "trees", "epochs", "top_refits")

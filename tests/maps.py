@@ -3,8 +3,9 @@
 import cooler
 import numpy as np
 import pandas as pd
+import scipy.linalg
 
-from hicarn_jax.contacts.simulator import simulate_chromosome
+from hicarn_jax.simulation.chromosome import simulate_chromosome
 
 
 def true_rates(length, *, depth=10, seed=0, resolution=10_000):
@@ -53,3 +54,11 @@ def as_read(contacts):
 def triplets(matrix, unit=1, form="{}\t{}\t{}\n"):
     places = zip(*np.nonzero(matrix), strict=True)
     return "".join(form.format(i * unit, j * unit, matrix[i, j]) for i, j in places)
+
+
+def write_bands(path, bands):
+    """A cooler with a chromosome for each band. Whole numbers are stored as integers."""
+    matrix = scipy.linalg.block_diag(*(band.square() for band in bands.values()))
+    size = next(iter(bands.values())).resolution
+    sizes = {chrom: len(band) * size for chrom, band in bands.items()}
+    return save_cool(path, matrix if (matrix % 1).any() else matrix.astype(np.int32), sizes, size)

@@ -20,7 +20,7 @@ define_seed(FLAGS)
 
 def main(source: str) -> None:
     require(FLAGS, out="check")
-    from hicarn_jax.analysis.checking import check
+    from hicarn_jax.evaluation.checking import check
 
     result = check(source, **FLAGS.flag_values_dict())
     overall = result.scores.head(3)[["predictor", "deviance", "gain"]]

@@ -38,7 +38,7 @@ define_seed(FLAGS)
 
 def main(first: str, second: str) -> None:
     require(FLAGS, out="changes")
-    from hicarn_jax.analysis.comparison import compare
+    from hicarn_jax.conditions.comparison import compare
 
     result = compare(first, second, **FLAGS.flag_values_dict())
     print(result.summary.to_string(index=False, float_format="{:.2f}".format))

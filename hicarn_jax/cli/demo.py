@@ -13,6 +13,6 @@ define_seed(FLAGS)
 
 
 def main(folder: str = "demo") -> None:
-    from hicarn_jax.demo import run_demo
+    from hicarn_jax.analysis.demo import run_demo
 
     print(f"Open {run_demo(folder, seed=FLAGS.seed)}. The simulated maps are beside it.")

@@ -16,7 +16,7 @@ define_chroms(FLAGS)
 
 
 def main(source: str, target: str) -> None:
-    from hicarn_jax.contacts.thin import downsample
+    from hicarn_jax.io.thinned import downsample
 
     kept = downsample(source, target, **FLAGS.flag_values_dict())
     print(f"Wrote {target}: {kept:,} contacts.")

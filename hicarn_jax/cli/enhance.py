@@ -68,7 +68,7 @@ CONFIG = define_config(FLAGS, "A config file, whose `enhance` section sets the f
 
 def main(source: str, target: str) -> None:
     from hicarn_jax.config import METHODS, completed, default_config
-    from hicarn_jax.enhance_file import enhance
+    from hicarn_jax.inference.enhance_file import enhance
 
     config = completed(CONFIG.load(default_config()))
     options = config.enhance.to_dict()

@@ -16,7 +16,7 @@ flags.DEFINE_integer(
 
 
 def main(file: str, folder: str) -> None:
-    from hicarn_jax.torch_weights import import_weights
+    from hicarn_jax.training.torch_weights import import_weights
 
     model = import_weights(file, folder, ratio=FLAGS.ratio).config["model"]
     print(

@@ -26,7 +26,7 @@ define_scope(FLAGS)
 
 
 def main(source: str, target: str) -> None:
-    from hicarn_jax.analysis.loops import call_loops
+    from hicarn_jax.callers.loops.calling import call_loops
 
     loops = call_loops(source, target, **FLAGS.flag_values_dict())
     print(f"Wrote {len(loops.calls):,} loops to {target}.")

@@ -28,7 +28,7 @@ flags.DEFINE_integer("dpi", 200, "Dots per inch.", flag_values=FLAGS)
 
 def main(*maps: str) -> None:
     require(FLAGS, region="chr4:40M-42M", out="region.png")
-    from hicarn_jax.report.plotting import plot
+    from hicarn_jax.analysis.plotting import plot
 
     plot(maps, **FLAGS.flag_values_dict())
     print(f"Wrote {FLAGS.out}.")

@@ -25,7 +25,7 @@ define_seed(FLAGS)
 
 
 def main(target: str) -> None:
-    from hicarn_jax.contacts.simulate import HUMAN_MB, simulate
+    from hicarn_jax.simulation.files import HUMAN_MB, simulate
 
     options = FLAGS.flag_values_dict()
     try:

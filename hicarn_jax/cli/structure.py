@@ -42,7 +42,7 @@ define_resolution(FLAGS)
 
 def main(source: str, target: str) -> None:
     require(FLAGS, region="chr4:40M-42M")
-    from hicarn_jax.analysis.structures import build_structures
+    from hicarn_jax.callers.structure.building import build_structures
 
     table = build_structures(source, target, **FLAGS.flag_values_dict()).table
     print(table.to_string(index=False, float_format="{:.3f}".format, max_rows=60))

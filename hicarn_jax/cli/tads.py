@@ -40,7 +40,7 @@ define_chroms(FLAGS)
 
 
 def main(source: str, target: str) -> None:
-    from hicarn_jax.analysis.tads import call_tads
+    from hicarn_jax.callers.domains.calling import call_tads
 
     calls = call_tads(source, target, **FLAGS.flag_values_dict()).calls
     name, plural = ("domain", "domains") if FLAGS.method == "topdom" else ("boundary", "boundaries")

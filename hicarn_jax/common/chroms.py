@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from hicarn_jax.common.errors import InputError, listing
 
+Chroms = Iterable[str] | str | None
+
 _NUMBER = r"(\d+\.?\d*(?:e\+?\d)?)(?:([km])b?|(bp))?"
 _SPAN = re.compile(f"{_NUMBER}(?:-|\u2013|\\.\\.){_NUMBER}", re.IGNORECASE)
 _UNITS = {"": 1, "k": 1000, "m": 1_000_000}

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import filelock
@@ -62,6 +62,32 @@ def atomic_folder(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> Iterato
         for file, destination in moves.items():
             destination.parent.mkdir(parents=True, exist_ok=True)
             os.replace(file, destination)
+
+
+def optional_folder(
+    out: PathLike | None, inputs: Iterable[PathLike]
+) -> contextlib.AbstractContextManager[Path | None]:
+    return contextlib.nullcontext() if out is None else atomic_folder(out, inputs=inputs)
+
+
+@contextlib.contextmanager
+def optional_files(
+    target: PathLike | None,
+    endings: Sequence[str],
+    inputs: Sequence[PathLike],
+    beside: Sequence[str] = (),
+) -> Iterator[list[Path]]:
+    """Scratch paths for `target`, and for files that differ from it by the endings `beside`."""
+    if target is None:
+        yield []
+        return
+    path = Path(target)
+    # This also keeps a map from being overwritten when an argument is forgotten.
+    if path.suffix.lower() not in endings:
+        raise InputError(f"the output's name must end in {' or '.join(endings)}; it is {target}.")
+    with contextlib.ExitStack() as stack:
+        paths = [path, *(path.with_suffix(ending) for ending in beside)]
+        yield [stack.enter_context(atomic_file(one, inputs=inputs)) for one in paths]
 
 
 def _file_target(path: PathLike) -> Path:

@@ -1,1 +1,1 @@
-"""Contact maps: reading, writing, thinning, balancing and simulating them."""
+"""What a map is, and what follows from its counts alone."""

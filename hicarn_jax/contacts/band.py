@@ -47,9 +47,9 @@ class Band:
     def depth(self) -> float:
         """The mean count between mappable bins 100 kb apart."""
         nearest = max(1, round(DEPTH_SEPARATION / self.resolution))
-        apart = min(nearest, self.width - 1, len(self) - 1)
-        pairs = np.count_nonzero(self.mask[: len(self) - apart] & self.mask[apart:])
-        return float(self.counts[:, apart].sum(dtype=np.float64) / max(pairs, 1))
+        separation = min(nearest, self.width - 1, len(self) - 1)
+        pairs = np.count_nonzero(self.mask[: len(self) - separation] & self.mask[separation:])
+        return float(self.counts[:, separation].sum(dtype=np.float64) / max(pairs, 1))
 
     def crop(self, start: int, stop: int) -> "Band":
         """The contacts that lie wholly within bins `start` to `stop`."""
@@ -65,9 +65,9 @@ class Band:
         """In bins `factor` times the size. Only diagonals that are complete are kept."""
         width = self.width // factor
         row, column, value = to_pixels(self.counts)
-        row, apart = row // factor, column // factor - row // factor
-        inside, length = apart < width, -(-len(self) // factor)
-        sums = np.bincount((row * width + apart)[inside], value[inside], length * width)
+        row, separation = row // factor, column // factor - row // factor
+        inside, length = separation < width, -(-len(self) // factor)
+        sums = np.bincount((row * width + separation)[inside], value[inside], length * width)
         return Band(sums.reshape(length, width).astype(np.float32), self.resolution * factor)
 
     def square(self) -> np.ndarray:
@@ -80,8 +80,8 @@ class Band:
     @classmethod
     def from_square(cls, matrix: np.ndarray, resolution: int, width: int) -> "Band":
         counts = np.zeros((len(matrix), width), np.float32)
-        for apart in range(min(width, len(matrix))):
-            counts[: len(matrix) - apart, apart] = np.diagonal(matrix, apart)
+        for separation in range(min(width, len(matrix))):
+            counts[: len(matrix) - separation, separation] = np.diagonal(matrix, separation)
         return cls(counts, resolution)
 
 

@@ -56,8 +56,8 @@ class ContactMap(abc.ABC):
 
     def select(self, chroms: Iterable[str] | str | None) -> list[str]:
         """The named chromosomes, spelled and ordered as in the file; all if none is named."""
-        wanted = {match_chrom(name, self.bins.sizes, self.path) for name in chrom_names(chroms)}
-        return [chrom for chrom in self.bins.sizes if chrom in wanted or not wanted]
+        requested = {match_chrom(name, self.bins.sizes, self.path) for name in chrom_names(chroms)}
+        return [chrom for chrom in self.bins.sizes if chrom in requested or not requested]
 
     def pixels(
         self, chrom: str, *, raw: bool = False, width: int | None = None

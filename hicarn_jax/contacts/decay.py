@@ -71,9 +71,9 @@ def coverage(
 
 def calibrated(predicted: np.ndarray, observed: np.ndarray) -> np.ndarray:
     """Scales a predicted band, in place, to the observed one's total and smoothed decay."""
-    totals, wanted = (band.sum(axis=0, dtype=np.float64) for band in (predicted, observed))
-    gain = smooth_ratio(wanted, totals, stiffness=_CALIBRATION_STIFFNESS)
-    predicted *= (gain * wanted.sum() / max(gain @ totals, 1e-30)).astype(np.float32)
+    totals, reference = (band.sum(axis=0, dtype=np.float64) for band in (predicted, observed))
+    gain = smooth_ratio(reference, totals, stiffness=_CALIBRATION_STIFFNESS)
+    predicted *= (gain * reference.sum() / max(gain @ totals, 1e-30)).astype(np.float32)
     return predicted
 
 

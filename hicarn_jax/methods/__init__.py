@@ -7,9 +7,9 @@ from hicarn_jax.methods.base import Method
 
 def build_method(config: ConfigDict) -> Method:
     if config.method == "multiscale":
-        from hicarn_jax.methods.multiscale import MultiscaleMethod
+        from hicarn_jax.methods.multiscale.method import MultiscaleMethod
 
         return MultiscaleMethod(config)
-    from hicarn_jax.methods.hicarn import Hicarn1Method, Hicarn2Method
+    from hicarn_jax.methods.hicarn.method import Hicarn1Method, Hicarn2Method
 
     return {"hicarn1": Hicarn1Method, "hicarn2": Hicarn2Method}[config.method](config)

@@ -12,7 +12,7 @@ from ml_collections import ConfigDict
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.devices import Arrays
+from hicarn_jax.methods.devices import Arrays
 
 if TYPE_CHECKING:
     import optax

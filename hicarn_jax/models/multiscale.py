@@ -101,8 +101,8 @@ class Multiscale(nn.Module):
             fitted = jax.lax.stop_gradient((jnp.log(enrichment), jnp.log(shape)))
             x = merge(self.error_channels, name="error_entry")(x, entry, *fitted)
             x = nn.relu(x + merge(self.error_channels, name="error_grain")(grain)[:, None, None])
-            sureness = Merge(4, kernel_init=zeros, name="error_exit")(x)
-            errors = jax.lax.rsqrt(jnp.exp(3 + jnp.clip(3 * sureness, -5, 5)) + seen)
+            precision = Merge(4, kernel_init=zeros, name="error_exit")(x)
+            errors = jax.lax.rsqrt(jnp.exp(3 + jnp.clip(3 * precision, -5, 5)) + seen)
         return tuple(_pixels(cells)[..., 0] for cells in (rates, errors, enrichment))
 
 
@@ -119,9 +119,15 @@ def _evidence(seen: jax.Array, prior: jax.Array) -> tuple[jax.Array, ...]:
 
 def _separation_features(decay: jax.Array) -> jax.Array:
     """For each column of 2x2 cells."""
-    apart = np.minimum(np.arange(0, decay.shape[1], 2) - BELOW, FARTHEST)
-    place = [np.log1p(abs(apart)) - 3, apart < 0, *(apart == near for near in (0, 2, 4))]
-    fixed = jnp.broadcast_to(np.stack(place, -1).astype(np.float32), (len(decay), len(apart), 5))
+    separation = np.minimum(np.arange(0, decay.shape[1], 2) - BELOW, FARTHEST)
+    place = [
+        np.log1p(abs(separation)) - 3,
+        separation < 0,
+        *(separation == near for near in (0, 2, 4)),
+    ]
+    fixed = jnp.broadcast_to(
+        np.stack(place, -1).astype(np.float32), (len(decay), len(separation), 5)
+    )
     level = jnp.log(decay + 0.01).reshape(len(decay), -1, 2) / 3
     return jnp.concatenate([fixed, level], axis=-1)
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hicarn_jax.analysis.verdict import PREDICTORS
 from hicarn_jax.common.page import Page
+from hicarn_jax.evaluation.verdict import PREDICTORS
 from hicarn_jax.report.charts import add_legend, chart_row, dots_by_group
 from hicarn_jax.report.heatmaps import Panel, heatmaps
 
 if TYPE_CHECKING:
-    from hicarn_jax.analysis.checking import Check
+    from hicarn_jax.evaluation.checking import Check
 
 
 def check_page(check: "Check", name: str) -> Page:

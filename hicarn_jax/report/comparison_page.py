@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hicarn_jax.analysis.region import Excerpt
 from hicarn_jax.common.page import Page
+from hicarn_jax.contacts.region import Excerpt
 from hicarn_jax.report.charts import chart_row, colour
 from hicarn_jax.report.heatmaps import Panel, heatmaps
 
 if TYPE_CHECKING:
-    from hicarn_jax.analysis.comparison import Comparison
+    from hicarn_jax.conditions.comparison import Comparison
 
 _MEASURES = {"loops": "Enrichment", "boundaries": "Valley depth (log2)"}
 

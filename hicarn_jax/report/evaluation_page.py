@@ -8,13 +8,13 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from scipy.linalg import orthogonal_procrustes
 
-from hicarn_jax.analysis.background import ratio
-from hicarn_jax.analysis.folding import distance_correlation, fold
-from hicarn_jax.analysis.region import Excerpt
-from hicarn_jax.analysis.score_tables import Evaluation
-from hicarn_jax.analysis.scoring import PILE_UP_RADIUS, ChromosomeScores
-from hicarn_jax.analysis.structures import evened
+from hicarn_jax.callers.structure.building import evened
+from hicarn_jax.callers.structure.folding import distance_correlation, fold
+from hicarn_jax.common.arrays import ratio
 from hicarn_jax.common.page import Page
+from hicarn_jax.contacts.region import Excerpt
+from hicarn_jax.evaluation.score_tables import Evaluation
+from hicarn_jax.evaluation.scoring import PILE_UP_RADIUS, ChromosomeScores
 from hicarn_jax.report.charts import add_legend, chart_row, colour, dots_by_group, panel_grid, title
 from hicarn_jax.report.heatmaps import Panel, heatmaps
 
@@ -168,9 +168,9 @@ def _structures(excerpt: Excerpt) -> Figure:
             axes.set_title(f"{title(label)}\ntoo few contacts", fontsize=10)
             continue
         # The truth is shown along its longest axes, and the others are turned to match.
-        wanted = folds[0][both] - folds[0][both].mean(axis=0)
-        wanted = wanted @ np.linalg.svd(wanted, full_matrices=False)[2].T
-        turned = points[both] @ orthogonal_procrustes(points[both], wanted)[0]
+        reference = folds[0][both] - folds[0][both].mean(axis=0)
+        reference = reference @ np.linalg.svd(reference, full_matrices=False)[2].T
+        turned = points[both] @ orthogonal_procrustes(points[both], reference)[0]
         axes.plot(*turned.T, color="#9aa3ad", linewidth=0.7)
         axes.scatter(*turned.T, c=np.flatnonzero(both), s=7)
         axes.set_box_aspect(np.ptp(turned, axis=0) + 1e-9, zoom=1.15)

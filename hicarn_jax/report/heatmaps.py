@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patheffects import AbstractPathEffect, withStroke
 
-from hicarn_jax.analysis.outputs import optional_files
-from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.page import plot_text
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.report import charts

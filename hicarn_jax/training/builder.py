@@ -10,8 +10,8 @@ import numpy as np
 import tensorflow_datasets as tfds
 from tensorflow_datasets.core.utils import gcs_utils
 
-from hicarn_jax.devices import Arrays
 from hicarn_jax.methods.base import Method
+from hicarn_jax.methods.devices import Arrays
 from hicarn_jax.training.pieces import Piece, split_pieces, split_records
 
 # These data are local: TFDS must not look for them in its public bucket.

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.devices import Arrays
 from hicarn_jax.methods.base import Method
+from hicarn_jax.methods.devices import Arrays
 
 
 @dataclasses.dataclass(frozen=True)

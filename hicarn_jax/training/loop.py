@@ -16,15 +16,15 @@ from flax import jax_utils
 from jax.experimental import multihost_utils
 from ml_collections import ConfigDict
 
-from hicarn_jax.checkpoint import Checkpoint, Description, load_checkpoint
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.threads import single_threaded_blas
 from hicarn_jax.config import completed
-from hicarn_jax.devices import Arrays, stack
 from hicarn_jax.methods import build_method
 from hicarn_jax.methods.base import Method, Tree
+from hicarn_jax.methods.devices import Arrays, stack
 from hicarn_jax.training import steps
+from hicarn_jax.training.checkpoint import Checkpoint, Description, load_checkpoint
 from hicarn_jax.training.data import Data, Share, load_data, validation_examples
 from hicarn_jax.training.logs import Logs
 from hicarn_jax.training.workdir import Workdir, as_begun

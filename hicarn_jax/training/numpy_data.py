@@ -12,8 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from hicarn_jax.common.threads import map_ahead, single_threaded_blas
-from hicarn_jax.devices import Arrays, stack
 from hicarn_jax.methods.base import Method
+from hicarn_jax.methods.devices import Arrays, stack
 from hicarn_jax.training.data import Data, Share, nth_example
 from hicarn_jax.training.pieces import split_pieces, split_records
 

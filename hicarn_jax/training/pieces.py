@@ -13,9 +13,9 @@ from ml_collections import ConfigDict
 
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.contacts.read import open_map
-from hicarn_jax.devices import Arrays
+from hicarn_jax.io.read import open_map
 from hicarn_jax.methods.base import MIN_BINS, Method
+from hicarn_jax.methods.devices import Arrays
 
 SPLITS = ("train", "validation")
 

@@ -9,8 +9,8 @@ import numpy as np
 import optax
 from flax import jax_utils, struct
 
-from hicarn_jax.devices import Arrays, split_for_devices
 from hicarn_jax.methods.base import DEVICE_AXIS, Method, Metrics, Tree
+from hicarn_jax.methods.devices import Arrays, split_for_devices
 
 
 @struct.dataclass

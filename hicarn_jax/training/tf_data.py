@@ -11,8 +11,8 @@ import numpy as np
 import tensorflow as tf
 from jax.experimental import multihost_utils
 
-from hicarn_jax.devices import Arrays
 from hicarn_jax.methods.base import Method
+from hicarn_jax.methods.devices import Arrays
 from hicarn_jax.training.builder import HicRecords
 from hicarn_jax.training.data import Data, Share, nth_example
 

@@ -8,15 +8,15 @@ from typing import Any
 import jax
 from ml_collections import ConfigDict
 
-from hicarn_jax.checkpoint import (
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.config import completed
+from hicarn_jax.training.checkpoint import (
     Description,
     newest_step,
     read_description,
     restore_item,
     save_checkpoint,
 )
-from hicarn_jax.common.errors import InputError
-from hicarn_jax.config import completed
 from hicarn_jax.training.steps import TrainState
 
 # Where things are, and how fast they load, does not change a run's result.

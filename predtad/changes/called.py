@@ -8,7 +8,7 @@ import pandas as pd
 from predtad.changes import classes
 from predtad.changes.comparison import Comparison, change_table, check_sample_names, track_profiles
 from predtad.changes.matching import match_peak_numbers, peak_counts
-from predtad.genome import Genome
+from predtad.inputs.genome import Genome
 from predtad.inputs.labels import near_boundaries
 from predtad.inputs.tracks import Sample
 

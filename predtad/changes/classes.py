@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
-from predtad.genome import Genome, nearest
+from predtad.inputs.genome import Genome, nearest
 from predtad.inputs.labels import HALF_WIDTH
 from predtad.inputs.tracks import Sample
 

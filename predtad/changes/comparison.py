@@ -9,7 +9,7 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError
 from predtad.changes import classes
 from predtad.features.density import track_density
-from predtad.genome import Genome
+from predtad.inputs.genome import Genome
 from predtad.inputs.tracks import Sample
 
 PROBABILITY = "boundary probability"

@@ -19,8 +19,8 @@ from predtad.changes.matching import match_peak_numbers, peak_counts, shared_tra
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.labels import HALF_WIDTH
 from predtad.inputs.tracks import Peaks, Sample
-from predtad.model import Model, load_model
-from predtad.prediction import Prediction, apply_model, check_inputs
+from predtad.model.prediction import Prediction, apply_model, check_inputs
+from predtad.model.stored import Model, load_model
 
 _LOG = logging.getLogger(__name__)
 _NULL_QUANTILES = (0.99, 0.999)

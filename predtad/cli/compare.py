@@ -27,7 +27,7 @@ flags.DEFINE_integer("seed", 0, "Seeds the thinning.", lower_bound=0, flag_value
 
 
 def main(out_dir: str, normal: str, other: str, *more: str) -> None:
-    from predtad.changes.workflow import compare_files, find_samples
+    from predtad.workflows.changes import compare_files, find_samples
 
     compare_files(
         out_dir,

@@ -10,6 +10,6 @@ flags.DEFINE_integer("seed", 0, "Seeds the simulation.", lower_bound=0, flag_val
 
 
 def main(out_dir: str) -> None:
-    from predtad.demo import run_demo
+    from predtad.workflows.demo import run_demo
 
     run_demo(out_dir, seed=FLAGS.seed)

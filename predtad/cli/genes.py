@@ -43,7 +43,7 @@ flags.DEFINE_integer("seed", 0, "Seeds the shuffles.", lower_bound=0, flag_value
 
 def main(comparison_dir: str, out_dir: str) -> None:
     from predtad.genes.expression import Cutoffs
-    from predtad.genes.workflow import GeneInputs, report_genes
+    from predtad.workflows.genes import GeneInputs, report_genes
 
     report_genes(
         comparison_dir,

@@ -24,7 +24,7 @@ define_model_flags(FLAGS)
 
 def main(out_dir: str) -> None:
     from predtad.inputs.track_files import gather_tracks
-    from predtad.prediction import predict_files
+    from predtad.model.prediction import predict_files
 
     words = [word for text in FLAGS.tracks for word in text.split(",") if word.strip()]
     predict_files(

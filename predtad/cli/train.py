@@ -18,6 +18,6 @@ flags.DEFINE_string(
 
 def main() -> None:
     from predtad.config import default_config
-    from predtad.workdir import train_and_evaluate
+    from predtad.workflows.workdir import train_and_evaluate
 
     train_and_evaluate(CONFIG.load(default_config()), FLAGS.workdir)

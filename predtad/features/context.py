@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import ndimage
 
 from predtad.features.density import density, peak_density, tent, track_density
-from predtad.genome import BIN, around, nearest
 from predtad.inputs.annotation import Annotation
+from predtad.inputs.genome import BIN, around, nearest
 from predtad.inputs.tracks import Peaks, Sample
 
 ANCHORS = ("CTCF", "RAD21", "SMC3")  # They get more features, and a split by motif strand.

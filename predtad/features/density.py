@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from predtad.genome import BIN, Genome, around, centres
+from predtad.inputs.genome import BIN, Genome, around, centres
 from predtad.inputs.tracks import Methylation, Peaks, Signal, Track
 
 _RANK_POWER = 1.5

@@ -3,8 +3,8 @@
 import lightgbm
 import numpy as np
 
-from predtad.genome import BIN, Genome, around
 from predtad.inputs.annotation import Annotation
+from predtad.inputs.genome import BIN, Genome, around
 from predtad.inputs.tracks import Methylation, Peaks, Sample, Track
 
 CHROMOSOME = "chromosome: number"

@@ -34,9 +34,9 @@ def contrast_sign(contrast: str, samples: list[str]) -> int:
     normal, *others = samples
     signs = {f"{other}_vs_{normal}": 1 for other in others}
     signs |= {f"{normal}_vs_{other}": -1 for other in others}
-    wanted = contrast.strip().lower().replace(" vs ", "_vs_")
+    requested = contrast.strip().lower().replace(" vs ", "_vs_")
     for name, sign in signs.items():
-        if name.lower() == wanted:
+        if name.lower() == requested:
             return sign
     raise InputError(
         f"state the expression table's contrast: {' or '.join(signs)}. "

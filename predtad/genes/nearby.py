@@ -6,7 +6,7 @@ import pandas as pd
 
 from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import Comparison
-from predtad.genome import centres
+from predtad.inputs.genome import centres
 
 WINDOW = 1_000_000
 

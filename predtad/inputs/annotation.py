@@ -8,9 +8,9 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import drop_rows
-from predtad.genome import Genome
 from predtad.inputs.gene_lists import listed_genes
 from predtad.inputs.gene_tables import read_genes
+from predtad.inputs.genome import Genome
 from predtad.inputs.placing import place
 from predtad.inputs.sources import Source, intervals_from, label_of
 from predtad.inputs.track_files import track_name

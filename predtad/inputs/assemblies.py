@@ -10,8 +10,8 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import CHROM_NAMES
-from predtad.genome import Genome, no_gaps
 from predtad.inputs.builds import BUILDS, build_centromeres, build_named, build_sizes, name_of_sizes
+from predtad.inputs.genome import Genome, no_gaps
 from predtad.inputs.placing import place
 from predtad.inputs.sources import Source, intervals_from, label_of, table_from
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
-from predtad.genome import no_gaps
+from predtad.inputs.genome import no_gaps
 
 BUILDS = ("hg19", "hg38", "mm10", "mm39", "mm9", "hs1")
 _OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}

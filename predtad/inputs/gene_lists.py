@@ -32,22 +32,22 @@ def listed_genes(genes: pd.DataFrame, names: PathLike | Iterable[str]) -> np.nda
     symbols, ids = gene_keys(genes.symbol), gene_keys(genes.gene_id)
     known = (set(symbols) | set(ids)) - {""}
     columns = [set(gene_keys(pd.Series(column, dtype=str))) - {""} for column in cells]
-    wanted = max(columns, key=lambda keys: len(keys & known), default=set())
-    if not wanted & known:
-        examples = listing(sorted(wanted), 3)
+    requested = max(columns, key=lambda keys: len(keys & known), default=set())
+    if not requested & known:
+        examples = listing(sorted(requested), 3)
         raise InputError(f"{label} names none of the genes ({examples}). Use symbols or gene ids.")
-    listed = symbols.isin(wanted) | ids.isin(wanted)
+    listed = symbols.isin(requested) | ids.isin(requested)
     # A column of ids beside the symbols names the same genes again; a typed paragraph does not.
     named = set().union(*columns)
     others = symbols[(symbols.isin(named) | ids.isin(named)) & ~listed]
-    if 4 * others.nunique() > len(wanted & known):
+    if 4 * others.nunique() > len(requested & known):
         raise InputError(
             f"{label} names other genes in its other columns ({listing(others.unique(), 3)}). "
             "Give one gene on each line."
         )
-    if unknown := sorted(wanted - known):
+    if unknown := sorted(requested - known):
         message = "%s: %d of %d names are not among the genes (%s)."
-        _LOG.warning(message, label, len(unknown), len(wanted), listing(unknown, 3))
+        _LOG.warning(message, label, len(unknown), len(requested), listing(unknown, 3))
     return listed.to_numpy()
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import CHROM_NAMES, END_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.tables import Table, drop_rows
-from predtad.genome import Genome, overlap_groups
+from predtad.inputs.genome import Genome, overlap_groups
 from predtad.inputs.placing import place
 from predtad.inputs.sources import Source, chunks_from, label_of
 
@@ -91,8 +91,8 @@ def _gtf_rows(table: Table, order: list[str]) -> pd.DataFrame:
     feature = table.text(order[2]).astype(str)
     is_gene = feature.str.endswith("gene")
     # Where genes have lines of their own, the millions of others are not needed.
-    wanted = is_gene if is_gene.any() else feature.notna()
-    table = Table(table.source, table.cells[wanted], table.has_header, table.delimiter)
+    requested = is_gene if is_gene.any() else feature.notna()
+    table = Table(table.source, table.cells[requested], table.has_header, table.delimiter)
     parts = {"chrom": order[0], "start": order[3], "end": order[4], "strand": order[6]}
     rows, attributes = intervals_of(table, parts), table.text(order[8]).astype(str)
 
@@ -104,7 +104,7 @@ def _gtf_rows(table: Table, order: list[str]) -> pd.DataFrame:
         start=rows.start - 1,
         symbol=attribute("gene_name", "Name", "gene"),
         gene_id=attribute("gene_id"),
-        coding=(biotype == "protein_coding") | ((biotype == "") & (feature[wanted] == "CDS")),
+        coding=(biotype == "protein_coding") | ((biotype == "") & (feature[requested] == "CDS")),
         is_gene=is_gene,
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
-from predtad.genome import Genome, around, centres, merged
+from predtad.inputs.genome import Genome, around, centres, merged
 from predtad.inputs.placing import place
 from predtad.inputs.sources import Source, intervals_from, label_of
 from predtad.inputs.tracks import Sample

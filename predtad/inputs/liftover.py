@@ -8,8 +8,8 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import drop_rows, read_lines
-from predtad.genome import Genome
 from predtad.inputs.builds import name_of_sizes
+from predtad.inputs.genome import Genome
 from predtad.inputs.placing import check_sizes, place
 
 
@@ -46,9 +46,9 @@ class Chain:
             return (self.origin.chrom_numbers(names) << 40) + at
 
         starts = key(self.blocks.chrom, self.blocks.start.to_numpy())
-        order, wanted = np.argsort(starts, kind="stable"), key(chroms, positions)
-        index = order[np.maximum(np.searchsorted(starts[order], wanted, side="right") - 1, 0)]
-        block, offset = self.blocks.iloc[index].reset_index(drop=True), wanted - starts[index]
+        order, requested = np.argsort(starts, kind="stable"), key(chroms, positions)
+        index = order[np.maximum(np.searchsorted(starts[order], requested, side="right") - 1, 0)]
+        block, offset = self.blocks.iloc[index].reset_index(drop=True), requested - starts[index]
         inside = (offset >= 0) & (offset < block.end - block.start)
         return block.assign(
             target=block.target + block.step * offset, chain=block.chain.where(inside, -1)

@@ -8,8 +8,8 @@ import pandas as pd
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.tables import drop_rows
-from predtad.genome import Genome
 from predtad.inputs.builds import BUILDS, build_sizes, name_of_sizes
+from predtad.inputs.genome import Genome
 
 # A bin of a Hi-C map, or a boundary widened around one, may run past the chromosome's end.
 _END_SLACK = 200_000

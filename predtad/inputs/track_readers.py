@@ -15,7 +15,7 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import CHROM_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import Table, drop_rows
-from predtad.genome import BIN, Genome
+from predtad.inputs.genome import BIN, Genome
 from predtad.inputs.liftover import Chain, read_chain
 from predtad.inputs.placing import check_sizes, place
 from predtad.inputs.sources import Source, chunks_from, interval_chunks_from, label_of

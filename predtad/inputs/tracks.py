@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from predtad.genome import Genome, centres, overlap_groups
+from predtad.inputs.genome import Genome, centres, overlap_groups
 
 # Wider than nearly any space between CTCF peaks in sequence that is present and mappable.
 DESERT = 1_000_000

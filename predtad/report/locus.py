@@ -16,8 +16,8 @@ from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import PROBABILITY, Comparison
 from predtad.genes.expression import DOWN, UP
 from predtad.genes.findings import Findings
-from predtad.genome import BIN, Genome
 from predtad.inputs.gene_lists import gene_keys
+from predtad.inputs.genome import BIN, Genome
 from predtad.report.figures import CLASS_COLOURS, GREY
 
 _FLANK = 1_000_000

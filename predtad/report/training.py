@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from hicarn_jax.common.page import Page, plot_text
-from predtad.examples import Example
 from predtad.features.density import track_density
-from predtad.genome import BIN
+from predtad.inputs.genome import BIN
+from predtad.model.examples import Example
+from predtad.model.scores import calibration_curve
+from predtad.model.training import Training
 from predtad.report.figures import BLUE, GREY, importance_bars, panels
-from predtad.scores import calibration_curve
-from predtad.training import Training
 
 _PROFILE_REACH = 1_000_000
 _MOST_PROFILES = 60

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import hicarn_jax
-from benchmarks.common import write_bands
 from hicarn_jax.contacts.band import Band
+from tests.maps import write_bands
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hicarn_jax import InputError, downsample
-from hicarn_jax.contacts import cool_reader
+from hicarn_jax.io import cool_reader
 from tests.maps import load_cool, reads, save_cool
 
 SIZES = {"a": 1_000_000, "b": 1_000_000}

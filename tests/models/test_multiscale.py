@@ -7,12 +7,12 @@ import pytest
 from hicarn_jax import Enhancer, load_checkpoint
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.decay import distance_decay
-from hicarn_jax.contacts.simulator import simulate_chromosome
-from hicarn_jax.methods.grain import grain
-from hicarn_jax.methods.singletons import with_singletons
-from hicarn_jax.methods.strips import Strips
-from hicarn_jax.methods.thinning import split_reads
+from hicarn_jax.methods.multiscale.grain import grain
+from hicarn_jax.methods.multiscale.singletons import with_singletons
+from hicarn_jax.methods.multiscale.strips import Strips
+from hicarn_jax.methods.multiscale.thinning import split_reads
 from hicarn_jax.models.multiscale import Multiscale
+from hicarn_jax.simulation.chromosome import simulate_chromosome
 
 
 def simulated(length, depth, seed=0):

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from hicarn_jax import InputError, default_config
-from hicarn_jax.methods import build_method, losses
-from hicarn_jax.methods.hicarn import paper_schedule
-from hicarn_jax.methods.vgg_weights import load_vgg_weights
+from hicarn_jax.methods import build_method
+from hicarn_jax.methods.hicarn import losses
+from hicarn_jax.methods.hicarn.method import paper_schedule
+from hicarn_jax.methods.hicarn.vgg_weights import load_vgg_weights
 from hicarn_jax.models.discriminator import Discriminator
 from hicarn_jax.models.generator import Generator
 

@@ -7,8 +7,8 @@ from scipy import stats
 
 import predtad
 from predtad.changes.distributions import track_levels
-from predtad.changes.folder import read_comparison, write_comparison
-from predtad.scores import count_matches
+from predtad.model.scores import count_matches
+from predtad.workflows.changes_folder import read_comparison, write_comparison
 
 
 @pytest.fixture

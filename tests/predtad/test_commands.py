@@ -8,7 +8,7 @@ import pytest
 import predtad
 from hicarn_jax.common.intervals import read_intervals
 from predtad.changes.trust import trust_statement
-from predtad.scores import count_matches
+from predtad.model.scores import count_matches
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 
 import predtad
 from hicarn_jax.common.errors import InputError
-from predtad.genome import BIN, nearest
 from predtad.inputs.builds import build_sizes
+from predtad.inputs.genome import BIN, nearest
 from predtad.inputs.liftover import read_chain
 from predtad.inputs.placing import place
 from predtad.inputs.track_files import TrackFile

@@ -5,11 +5,11 @@ import pytest
 
 import predtad
 from hicarn_jax.common.errors import InputError
-from predtad.examples import make_split
-from predtad.model import sampled_bins
-from predtad.network import layers
-from predtad.network.ensemble import Ensemble
-from predtad.network.fitting import fit_networks
+from predtad.model.examples import make_split
+from predtad.model.network import layers
+from predtad.model.network.ensemble import Ensemble
+from predtad.model.network.fitting import fit_networks
+from predtad.model.stored import sampled_bins
 
 
 def test_the_layers_and_their_gradient_are_pytorchs():

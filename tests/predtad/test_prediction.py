@@ -4,8 +4,8 @@ import pytest
 import predtad
 from hicarn_jax.common.errors import InputError
 from predtad.inputs.labels import label_bins
-from predtad.model import SHIPPED
-from predtad.scores import auc, count_matches
+from predtad.model.scores import auc, count_matches
+from predtad.model.stored import SHIPPED
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import predtad
 from hicarn_jax.common.errors import InputError
 from predtad.inputs.labels import label_bins
 from predtad.inputs.liftover import read_chain
-from predtad.scores import count_matches, score_bins
+from predtad.model.scores import count_matches, score_bins
 
 pytestmark = pytest.mark.slow
 

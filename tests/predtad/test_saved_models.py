@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import predtad
-from predtad.model import FORMAT_VERSION
+from predtad.model.stored import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved_models"
 

@@ -8,8 +8,8 @@ from scipy import stats
 
 import predtad
 from hicarn_jax.common.errors import InputError
-from predtad.examples import make_split
-from predtad.scores import auc, count_matches
+from predtad.model.examples import make_split
+from predtad.model.scores import auc, count_matches
 
 
 def test_it_learns_and_reports_the_auc_of_the_held_out_bins(trained, genome):

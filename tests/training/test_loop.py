@@ -4,9 +4,9 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hicarn_jax
-from hicarn_jax.checkpoint import newest_step, read_description
-from hicarn_jax.devices import stack
 from hicarn_jax.methods import build_method
+from hicarn_jax.methods.devices import stack
+from hicarn_jax.training.checkpoint import newest_step, read_description
 from hicarn_jax.training.data import load_data, validation_examples
 from hicarn_jax.training.numpy_data import NumpyData
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import hicarn_jax
-from hicarn_jax.checkpoint import newest_step, restore_item
+from hicarn_jax.training.checkpoint import newest_step, restore_item
 
 pytestmark = pytest.mark.slow
 

@@ -1,0 +1,1 @@
+"""Finds what a map holds: domains, loops and 3D structure."""

@@ -1,0 +1,1 @@
+"""Domains by TopDom, and boundaries by insulation."""

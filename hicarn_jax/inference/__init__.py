@@ -1,0 +1,1 @@
+"""Enhances bands, arrays and files with a restored model."""

@@ -1,0 +1,201 @@
+"""Enhances a map from file to file, one chromosome at a time."""
+
+import dataclasses
+import logging
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from hicarn_jax import __version__
+from hicarn_jax.common.chroms import chrom_names
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.threads import map_ahead
+from hicarn_jax.config import DEFAULT_MODEL
+from hicarn_jax.contacts.band import Band, with_band
+from hicarn_jax.contacts.bins import Pixels
+from hicarn_jax.contacts.contact_map import ContactMap, only_chroms
+from hicarn_jax.contacts.provenance import Enhancement
+from hicarn_jax.contacts.rounding import rounded, row_offsets
+from hicarn_jax.contacts.thin import chrom_rng
+from hicarn_jax.inference.enhancer import (
+    Enhancer,
+    as_enhancer,
+    band_width,
+    check_depth_factor,
+    default_distance,
+)
+from hicarn_jax.io.read import open_map
+from hicarn_jax.io.write import check_target, create_map, holds_one_chromosome, is_cooler
+from hicarn_jax.methods.base import MIN_BINS, Estimate
+from hicarn_jax.training.checkpoint import Checkpoint
+
+ERROR_COLUMN = "standard_error"
+
+_log = logging.getLogger(__name__)
+
+
+def enhance(
+    source: PathLike,
+    target: PathLike,
+    *,
+    resolution: int | None = None,
+    model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
+    chroms: Iterable[str] | str | None = None,
+    max_distance: int | None = None,
+    depth_factor: float = 1.0,
+    balance: bool = False,
+    integer: bool = False,
+    paper_tiles: bool = False,
+    adapt: bool = False,
+    uncertainty: bool = False,
+    progress: bool = True,
+) -> Enhancement:
+    """Writes `target` (.cool, .mcool, .hic, .npz): `source` with expected counts for its reads.
+
+    Contacts `max_distance` or more apart (by default 2 Mb, or 400 bins if that is less), between
+    chromosomes, and outside `chroms` are carried over. Every pixel is multiplied by
+    `depth_factor`, and `integer` rounds it without bias. The output has weights if the input
+    has, or if `balance` asks for them.
+
+    `adapt` first tunes the model on this map, and keeps the result only if it predicts hidden
+    reads better. `uncertainty` adds the pixel column `standard_error` to a .cool or .mcool.
+    """
+    check_depth_factor(depth_factor)
+    check_target(target)
+    if uncertainty and not is_cooler(target):
+        raise InputError(f"{target} has no place for standard errors. End it in .cool or .mcool.")
+    chroms = chrom_names(chroms)
+    contacts = open_map(source, resolution, chroms)
+    contacts.refuse_enhanced()
+    if holds_one_chromosome(target):
+        contacts = only_chroms(contacts, chroms)
+    bins, chosen, weights = contacts.bins, contacts.select(chroms), contacts.weights()
+    enhancer = as_enhancer(model, paper_tiles)
+    enhancer.check_resolution(bins.resolution)
+    if uncertainty:
+        enhancer.check_errors()
+    max_distance = default_distance(bins.resolution) if max_distance is None else max_distance
+    width = band_width(max_distance, bins.resolution, max(len(bins.spans[c]) for c in chosen))
+    with create_map(
+        target,
+        bins,
+        metadata=contacts.metadata,
+        balance=balance or weights is not None,
+        like=weights,
+        inputs=[contacts.path],
+    ) as writer:
+        adaptation = None
+        if adapt:
+            from hicarn_jax.inference.adaptation import adapted
+
+            enhancer, adaptation = adapted(enhancer, contacts, chosen, width, progress=progress)
+        run = _GenomePass(
+            contacts, enhancer, set(chosen), width, depth_factor, integer, uncertainty
+        )
+        with tqdm(
+            total=len(bins) * bins.resolution,
+            desc="Enhancing",
+            unit="bp",
+            unit_scale=True,
+            leave=False,
+            delay=0.5,
+            disable=not progress,
+        ) as bar:
+            extra = (ERROR_COLUMN,) if uncertainty else ()
+            writer.write(run.pixels(bar), np.int32 if integer else np.float32, extra)
+        record = Enhancement(
+            model=enhancer.checkpoint.name,
+            version=__version__,
+            resolution=bins.resolution,
+            max_distance=max_distance,
+            depth_factor=depth_factor,
+            input_depth=run.depth,
+            input_contacts=run.reads,
+            chroms=tuple(run.enhanced),
+            adaptation=adaptation,
+        )
+        writer.metadata.update(record.as_metadata())
+    if run.too_short:
+        _log.warning(
+            f"Too short or too empty to enhance, and carried over: {listing(run.too_short)}."
+        )
+    return record
+
+
+@dataclasses.dataclass
+class _GenomePass:
+    """Enhances the next chromosome while the last one is being written."""
+
+    contacts: ContactMap
+    enhancer: Enhancer
+    chosen: set[str]
+    width: int
+    depth_factor: float
+    integer: bool
+    uncertainty: bool
+    reads: int = 0
+    enhanced: dict[str, tuple[float, int]] = dataclasses.field(default_factory=dict)
+    too_short: list[str] = dataclasses.field(default_factory=list)
+
+    @property
+    def depth(self) -> float:
+        depths, mappable_bins = zip(*self.enhanced.values(), strict=True)
+        return float(np.average(depths, weights=mappable_bins))
+
+    def pixels(self, bar: tqdm) -> Iterator[tuple[np.ndarray, ...]]:
+        bins = self.contacts.bins
+        estimates = map_ahead(self._estimate, bins.spans, 1)
+        for (chrom, span), estimate in zip(bins.spans.items(), estimates, strict=True):
+            yield from self._chromosome(chrom, estimate)
+            bar.update(len(span) * bins.resolution)
+        if not self.reads:
+            raise InputError(f"{self.contacts.path} has no contacts.")
+        if not self.enhanced:
+            raise InputError(
+                f"nothing to enhance in {self.contacts.path}: no chosen chromosome has contacts in "
+                f"{MIN_BINS} bins of {bins.resolution} bp. Pass other --chroms, or finer bins."
+            )
+
+    def _estimate(self, chrom: str) -> Estimate | None:
+        if chrom not in self.chosen:
+            return None
+        band = self.contacts.band(chrom, self.enhancer.context_width(self.width), raw=True)
+        if not self.enhancer.can_enhance(band):
+            self.too_short += [chrom] if band.mask.any() else []
+            return None
+        self.enhanced[chrom] = (band.depth, int(band.mask.sum()))
+        return self.enhancer.estimate(band, self.width, uncertainty=self.uncertainty)
+
+    def _chromosome(
+        self, chrom: str, estimate: Estimate | None
+    ) -> Iterator[tuple[np.ndarray, ...]]:
+        bins, factor = self.contacts.bins, float(self.depth_factor)
+        span, chunks = bins.spans[chrom], self._counted(self.contacts.pixels(chrom, raw=True))
+        if estimate:
+            chunks = with_band(chunks, Band(estimate.rates, bins.resolution), span)
+        if factor != 1:
+            chunks = (chunk._replace(value=chunk.value * factor) for chunk in chunks)
+        if self.integer:
+            offsets = row_offsets(len(span), chrom_rng(0, f"{chrom} rounding"))
+            chunks = (rounded(chunk, offsets[chunk.row - span.start]) for chunk in chunks)
+        if not self.uncertainty:
+            return chunks
+        errors = estimate.errors if estimate else None
+        return ((*chunk, _errors_of(chunk, errors, span, factor)) for chunk in chunks)
+
+    def _counted(self, chunks: Iterable[Pixels]) -> Iterator[Pixels]:
+        for chunk in chunks:
+            self.reads += int(chunk.value.sum(dtype=np.float64))
+            yield chunk
+
+
+def _errors_of(pixels: Pixels, band: np.ndarray | None, span: range, factor: float) -> np.ndarray:
+    """The model's within its band. A pixel that was carried over has a count's error."""
+    errors = np.sqrt(pixels.value * factor, dtype=np.float32)
+    if band is not None:
+        separation = pixels.column - pixels.row
+        near = (separation < band.shape[1]) & (pixels.column < span.stop)
+        errors[near] = band[pixels.row[near] - span.start, separation[near]] * factor
+    return errors

@@ -1,0 +1,88 @@
+"""Reads Juicer's .hic files."""
+
+import contextlib
+import json
+import struct
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+import hictkpy
+import numpy as np
+
+from hicarn_jax.common.errors import InputError, damaged
+from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.contact_map import ContactMap, Weights
+from hicarn_jax.contacts.limits import check_bins
+from hicarn_jax.io.hic_layout import stored_pairs
+
+METADATA_ATTRIBUTE = "metadata"
+
+_CHUNK_ROWS = 2000
+_NORMS = ("SCALE", "KR", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "VC_SQRT", "VC")
+
+
+def hic_resolutions(path: Path) -> list[int]:
+    with _reading(path):
+        return [int(resolution) for resolution in hictkpy.MultiResFile(path).resolutions()]
+
+
+class HicMap(ContactMap):
+    def __init__(self, path: Path, resolution: int) -> None:
+        self.path = path
+        # hictkpy frees the GIL while it reads, yet all its readers of a file share one position.
+        self._lock = threading.Lock()
+        with _reading(path):
+            self._file = hictkpy.File(path, resolution)
+            attributes = hictkpy.MultiResFile(path).attributes()
+            names = list(self._file.chromosomes(include_ALL=True))
+            # Asking for every pair would take time in the square of the number of scaffolds.
+            self._partners: dict[str, list[str]] = {name: [] for name in names}
+            for first, second in sorted(stored_pairs(path)):
+                self._partners[names[first]].append(names[second])
+        self.bins = Bins(self._file.chromosomes(), resolution, attributes["assembly"])
+        check_bins(len(self.bins), resolution)
+        if not any(self._partners[chrom] for chrom in self.bins.sizes):
+            raise InputError(f"{path} has no contacts.")
+        text = attributes.get(METADATA_ATTRIBUTE, "")
+        self.metadata = json.loads(text) if text.startswith("{") else {}
+
+    def weights(self) -> Weights | None:
+        with self._lock, _reading(self.path):
+            available = self._file.avail_normalizations()
+            for name in (name for name in _NORMS if name in available):
+                divisors = np.asarray(self._file.weights(name, divisive=True))
+                good = np.isfinite(divisors) & (divisors > 0)
+                if good.any():
+                    values = 1 / np.where(good, divisors, np.nan)
+                    return Weights(values, cis_only=not name.startswith("GW"), ignore_diags=0)
+        return None
+
+    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
+        others = [other for other in self._partners[chrom] if other == chrom or not width]
+        step = _CHUNK_ROWS * self.bins.resolution
+        for start in range(0, self.bins.sizes[chrom] if others else 0, step):
+            rows = self._interval(chrom, start, start + step)
+            reach = start + step + width * self.bins.resolution if width else None
+            columns = [self._interval(o, start if o == chrom else 0, reach) for o in others]
+            yield Pixels.merged([self._fetch(rows, interval) for interval in columns])
+
+    def _interval(self, chrom: str, start: int, end: int | None) -> str:
+        size = self.bins.sizes[chrom]
+        return f"{chrom}\t{start}\t{min(end or size, size)}"
+
+    def _fetch(self, rows: str, columns: str) -> Pixels:
+        with self._lock, _reading(self.path):
+            table = self._file.fetch(
+                rows, columns, count_type="float32", query_type="BED"
+            ).to_arrow()
+        row, column, value = (table[name].to_numpy() for name in ("bin1_id", "bin2_id", "count"))
+        return Pixels(row.astype(np.int32), column.astype(np.int32), value)
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, struct.error) as error:
+        raise damaged(path, error) from error

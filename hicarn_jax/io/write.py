@@ -1,0 +1,152 @@
+"""Writes a contact map in the format that the file's ending names."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.output import PathLike, atomic_file, check_writable
+from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap, Weights
+from hicarn_jax.contacts.limits import check_dense
+from hicarn_jax.io.read import open_map
+
+ENDINGS = (".cool", ".mcool", ".hic", ".npz")
+
+_ZOOMED = (".mcool", ".hic")
+_ZOOM_KILOBASES = (2, 5, 10, 20, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
+
+
+@dataclasses.dataclass
+class MapWriter:
+    """Call `write` once. `metadata` may change until the `create_map` block ends."""
+
+    path: Path
+    bins: Bins
+    metadata: dict[str, Any]
+
+    def write(
+        self,
+        chunks: Iterable[tuple[np.ndarray, ...]],
+        dtype: type = np.float32,
+        extra: Sequence[str] = (),
+    ) -> None:
+        """Each chunk is `Pixels`, and then the `extra` columns, for a cooler's finest level.
+
+        Every format starts as a cooler, which coarsening and balancing can read in parts.
+        """
+        from hicarn_jax.io.cool_writer import write_cool
+
+        finest, *coarser = self._resolutions
+        write_cool(self.path, self._group(finest), self.bins, chunks, dtype, extra)
+        for index, resolution in enumerate(coarser):
+            source = max(r for r in (finest, *coarser[:index]) if resolution % r == 0)
+            # Through a second file: HDF5 cannot read one that is open for writing.
+            coarse = CoarsenedMap(open_map(self.path, source), resolution)
+            _add_level(self.path, self._group(resolution), coarse, dtype)
+
+    def _finish(self, balance: bool, like: Weights | None) -> None:
+        weights = self._balanced(like) if balance else {}
+        if is_cooler(self.path):
+            from hicarn_jax.io.cool_writer import annotate_cool
+
+            for size in self._resolutions:
+                annotate_cool(self.path, self._group(size), self.metadata, weights.get(size))
+            return
+        levels = [open_map(self.path, size) for size in reversed(self._resolutions)]
+        converted = self.path.with_name(f"{self.path.name}.converted")
+        if self._ending == ".hic":
+            from hicarn_jax.io.hic_writer import write_hic
+
+            write_hic(converted, levels, self.metadata, weights)
+        else:
+            from hicarn_jax.io.npz import write_npz
+
+            write_npz(converted, levels[0], self.metadata, weights.get(self.bins.resolution))
+        converted.replace(self.path)
+
+    def _balanced(self, like: Weights | None) -> dict[int, Weights]:
+        from hicarn_jax.contacts.balance import balance
+
+        if self._ending == ".hic":
+            # Readers of this format expect each chromosome balanced alone, diagonal included.
+            like = like or balance(
+                open_map(self.path, self.bins.resolution), None, self.path.parent
+            )
+            like = Weights(like.values, cis_only=True, ignore_diags=0)
+        weights: dict[int, Weights] = {}
+        for resolution in self._resolutions:
+            if weights:
+                like = weights[self.bins.resolution].coarsened(self.bins.coarsened(resolution)[1])
+            weights[resolution] = balance(open_map(self.path, resolution), like, self.path.parent)
+        return weights
+
+    @property
+    def _ending(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def _resolutions(self) -> list[int]:
+        finest, longest = self.bins.resolution, max(self.bins.sizes.values())
+        standard = [1000 * size for size in _ZOOM_KILOBASES if 1000 * size % finest == 0]
+        coarser = [size for size in standard if size > finest] or [2 * finest, 10 * finest]
+        useful = [size for size in coarser if 10 * size <= longest]
+        return [finest, *useful] if self._ending in _ZOOMED else [finest]
+
+    def _group(self, resolution: int) -> str:
+        return f"/resolutions/{resolution}" if self._ending in _ZOOMED else "/"
+
+
+def check_target(path: PathLike) -> None:
+    """Call it before opening the input: reading a large text map is itself minutes of work."""
+    if Path(path).suffix.lower() not in ENDINGS:
+        raise InputError(f"cannot tell the format of {path}. End it in {', '.join(ENDINGS)}.")
+    check_writable(path)
+
+
+def is_cooler(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in (".cool", ".mcool")
+
+
+def holds_one_chromosome(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".npz"
+
+
+@contextlib.contextmanager
+def create_map(
+    path: PathLike,
+    bins: Bins,
+    *,
+    metadata: Mapping[str, Any] | None = None,
+    balance: bool = False,
+    like: Weights | None = None,
+    inputs: Iterable[PathLike] = (),
+) -> Iterator[MapWriter]:
+    """The file appears when the block ends. `like` gives `balance` its bad bins."""
+    check_target(path)
+    if holds_one_chromosome(path):
+        if len(bins.sizes) > 1:
+            raise InputError(f"{path} can hold only one chromosome. Choose it with --chroms.")
+        check_dense(len(bins), path)
+    with atomic_file(path, inputs=inputs) as scratch:
+        writer = MapWriter(scratch, bins, dict(metadata or {}))
+        yield writer
+        writer._finish(balance, like)
+
+
+def _add_level(path: Path, group: str, coarse: ContactMap, dtype: type) -> None:
+    import h5py
+
+    from hicarn_jax.io.cool_writer import write_cool
+
+    level = path.with_name(f"{path.name}.level")
+    chunks = (chunk for chrom in coarse.bins.sizes for chunk in coarse.pixels(chrom))
+    # Sums of many pixels outgrow 32 bits.
+    write_cool(level, group, coarse.bins, chunks, np.int64 if dtype is np.int32 else dtype)
+    with h5py.File(level) as source, h5py.File(path, "r+") as target:
+        source.copy(group, target, group)
+    level.unlink()

@@ -1,0 +1,1 @@
+"""HiCARN-1 and HiCARN-2."""

@@ -1,0 +1,220 @@
+"""HiCARN-1 and HiCARN-2 as published."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from ml_collections import ConfigDict
+
+from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.decay import calibrated
+from hicarn_jax.methods.base import DEVICE_AXIS, BandEnhancer, Estimate, Method, Metrics, Tree
+from hicarn_jax.methods.devices import Arrays, Runner
+from hicarn_jax.methods.hicarn import losses, tile_records
+from hicarn_jax.methods.hicarn.tiles import OVERLAPPING_STRIDE, TILE, Compaction, Tiling, cut
+from hicarn_jax.methods.hicarn.vgg_weights import load_vgg_weights
+from hicarn_jax.models.discriminator import Discriminator
+from hicarn_jax.models.generator import Generator
+from hicarn_jax.models.vgg import VGG16
+
+if TYPE_CHECKING:
+    import optax
+
+_FAR_FROM_TRAINING = 2.0  # times outside the range of depths
+_SATURATED = 0.97
+_SHRINKAGE_READS = 15.0  # a shallow map's coverage is noisy
+
+_log = logging.getLogger(__name__)
+
+
+def paper_schedule(rate: float, steps_per_epoch: int, decay_every: int) -> "optax.Schedule":
+    """`rate * 0.1 ** (epoch // decay_every)`."""
+    import optax
+
+    return optax.exponential_decay(rate, decay_every * steps_per_epoch, 0.1, staircase=True)
+
+
+class Hicarn1Method(Method):
+    record_shapes: ClassVar = {"low": (TILE, TILE), "high": (TILE, TILE)}
+    score = ("ssim", 1)
+
+    def __init__(self, config: ConfigDict) -> None:
+        super().__init__(config)
+        self.network = Generator(config.model.channels, config.model.blocks, self.dtype)
+
+    def context_width(self, width: int) -> int:
+        # The farthest tiles reach two tiles past the band, and more across dropped bins.
+        return width + 3 * TILE
+
+    @property
+    def training_width(self) -> int:
+        return self.context_width(tile_records.REACH)
+
+    def records(
+        self, piece: Band, weights: np.ndarray | None, rng: np.random.Generator, *, train: bool
+    ) -> Iterator[Arrays]:
+        data = self.config.data
+        return tile_records.tile_records(piece, weights, data, data.copies if train else 1, rng)
+
+    def file_records(self, path: Path) -> Iterator[Arrays]:
+        return tile_records.published_records(path, self.config.data)
+
+    def example(self, record: Arrays, rng: np.random.Generator, *, train: bool) -> Arrays:
+        # Records hold the upper triangle; the lower one's tiles are their transposes.
+        flip = train and rng.random() < 0.5
+        return {
+            name: (record[name].T if flip else record[name])[..., None] for name in ("low", "high")
+        }
+
+    def depth_range(self, record_depths: np.ndarray) -> tuple[float, float]:
+        known = record_depths[record_depths > 0]
+        if not len(known):
+            return published_depths(self.config.data.ratio)
+        shallowest, deepest = np.percentile(known, (1, 99))
+        return float(shallowest), float(deepest)
+
+    def init(self, key: jax.Array, batch: Tree) -> tuple[Tree, Tree]:
+        return {"network": self.network.init(key, batch["low"])["params"]}, {}
+
+    def constants(self) -> Tree:
+        loss = self.config.loss
+        local = Path(self.config.data_dir, Path(loss.vgg_weights).expanduser())
+        return load_vgg_weights(local if loss.vgg_weights else None) if loss.perceptual else {}
+
+    def optimizer(self, steps_per_epoch: int) -> "optax.GradientTransformation":
+        import optax
+
+        train = self.config.train
+        return optax.adam(paper_schedule(train.learning_rate, steps_per_epoch, train.decay_every))
+
+    def metrics(
+        self, params: Tree, stats: Tree, constants: Tree, batch: Tree, *, train: bool
+    ) -> tuple[Metrics, Tree]:
+        fake = self._generate(params["network"], batch)
+        return self._generator_metrics(fake, batch["high"], constants, train), stats
+
+    def enhancer(
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
+    ) -> BandEnhancer:
+        runner = Runner(self._generate, params, cpu_batch=2, accelerator_batch=256)
+        data, stride = self.config.data, TILE if paper_tiles else OVERLAPPING_STRIDE
+        rescaler = _Rescaler(depth_range)
+
+        def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
+            factors = tile_records.balancing_factors(band, prior_reads=_SHRINKAGE_READS)
+            even, multipliers = tile_records.balanced(band, factors)
+            compaction, counts = Compaction.of(even), band.counts[:, :width]
+            if len(compaction.kept) < TILE:
+                return Estimate(counts.copy())
+            scale = rescaler.scale_for(even.depth)
+            low = even.counts * np.float32(scale / data.input_clamp)
+            tiling = Tiling(len(compaction.kept), width, stride)
+            tiles = cut(compaction.apply(np.minimum(low, 1)), tiling.corners, tiling.reach)
+            outputs = runner.map({"low": tile[..., None]} for tile in tiles)
+            high = compaction.undo(tiling.paste(output[..., 0] for output in outputs))
+
+            low, multipliers = low[:, :width], multipliers[:, :width]
+            own = _cut_by_clamp(low * data.input_clamp, high, data) | (multipliers == 0)
+            rates = np.maximum(high, 0) * (data.target_clamp / data.ratio / scale)
+            rates = np.divide(rates, multipliers, out=np.zeros_like(rates), where=~own)
+            return Estimate(calibrated(rates, counts * ~own) + counts * own)
+
+        return enhance
+
+    def _generate(self, params: Tree, batch: Tree) -> jax.Array:
+        return jnp.asarray(self.network.apply({"params": params}, batch["low"]))
+
+    def _generator_metrics(
+        self, fake: jax.Array, real: jax.Array, vgg: Tree, train: bool
+    ) -> Metrics:
+        weights = self.config.loss
+        terms = {
+            "mse": losses.mean_squared_error(fake, real),
+            "total_variation": losses.total_variation(fake),
+        }
+        loss = terms["mse"] + weights.total_variation * terms["total_variation"]
+        if weights.perceptual:
+            features = (
+                jnp.asarray(VGG16(self.dtype).apply({"params": vgg}, x)) for x in (fake, real)
+            )
+            terms["perceptual"] = losses.mean_squared_error(*features)
+            loss += weights.perceptual * terms["perceptual"]
+        if not train:
+            terms["ssim"] = losses.ssim(fake, real)
+        return {**terms, "generator_loss": loss, "loss": loss}
+
+
+class Hicarn2Method(Hicarn1Method):
+    """One gradient serves both players: each one's loss sees the other as a constant."""
+
+    def __init__(self, config: ConfigDict) -> None:
+        super().__init__(config)
+        self.discriminator = Discriminator(
+            config.model.discriminator_channels, DEVICE_AXIS, self.dtype
+        )
+
+    def init(self, key: jax.Array, batch: Tree) -> tuple[Tree, Tree]:
+        params, _ = super().init(key, batch)
+        variables = self.discriminator.init(jax.random.fold_in(key, 1), batch["high"], train=False)
+        return {**params, "discriminator": variables["params"]}, variables["batch_stats"]
+
+    def metrics(
+        self, params: Tree, stats: Tree, constants: Tree, batch: Tree, *, train: bool
+    ) -> tuple[Metrics, Tree]:
+        def judge(critic: Tree, stats: Tree, tiles: jax.Array) -> tuple[jax.Array, Tree]:
+            verdict, updated = self.discriminator.apply(
+                {"params": critic, "batch_stats": stats},
+                tiles,
+                train=train,
+                present=batch["present"],
+                mutable=["batch_stats"],
+            )
+            return verdict, updated["batch_stats"]
+
+        critic, fake = params["discriminator"], self._generate(params["network"], batch)
+        terms = self._generator_metrics(fake, batch["high"], constants, train)
+        fooled, _ = judge(jax.lax.stop_gradient(critic), stats, fake)
+        on_fake, stats = judge(critic, stats, jax.lax.stop_gradient(fake))
+        on_real, stats = judge(critic, stats, batch["high"])
+        terms["adversarial"] = 1 - fooled
+        terms["generator_loss"] += self.config.loss.adversarial * terms["adversarial"]
+        terms["discriminator_loss"] = losses.cross_entropy(on_real) + losses.cross_entropy(
+            1 - on_fake
+        )
+        return {**terms, "loss": terms["generator_loss"] + terms["discriminator_loss"]}, stats
+
+
+def _cut_by_clamp(reads: np.ndarray, high: np.ndarray, data: ConfigDict) -> np.ndarray:
+    """Where the true value is past what the network can say, going by it or by the reads."""
+    most = data.target_clamp / data.ratio
+    beyond_noise = min(most + 3 * np.sqrt(most), data.input_clamp)
+    return (reads >= beyond_noise) | ((high > _SATURATED) & (reads > most))
+
+
+def published_depths(ratio: float) -> tuple[float, float]:
+    """The range of the paper's inputs, going by two regions of its GM12878 map."""
+    return 39 / ratio, 119 / ratio
+
+
+class _Rescaler:
+    """Brings a map's depth into the range that the model saw, and warns once if it is far."""
+
+    def __init__(self, depth_range: tuple[float, float]) -> None:
+        self._range, self._warned = depth_range, False
+
+    def scale_for(self, depth: float) -> float:
+        shallowest, deepest = self._range
+        depth = max(depth, 1e-3)
+        scale = min(max(depth, shallowest), deepest) / depth
+        if max(scale, 1 / scale) > _FAR_FROM_TRAINING and not self._warned:
+            self._warned = True
+            _log.warning(
+                f"This map's depth ({depth:.3g} reads a pixel at 100 kb) is far from the "
+                f"{shallowest:.3g} to {deepest:.3g} that the model was trained at, so the result "
+                "may be poor. The default model covers any depth."
+            )
+        return scale

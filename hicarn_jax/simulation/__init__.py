@@ -1,0 +1,1 @@
+"""Made-up maps whose truth is known."""

@@ -1,0 +1,1 @@
+"""Trees and networks: training them, storing them, and predicting with them."""

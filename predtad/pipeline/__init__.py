@@ -1,0 +1,1 @@
+"""A whole study from one config: enhancement and PredTAD together."""

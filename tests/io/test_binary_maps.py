@@ -1,0 +1,187 @@
+"""Coolers and .hic files, made by their own libraries."""
+
+import subprocess
+import sys
+
+import cooler
+import h5py
+import hictkpy
+import numpy as np
+import pandas as pd
+import pytest
+
+from hicarn_jax import InputError, open_map
+from hicarn_jax.io import hic_layout
+from hicarn_jax.io.write import create_map
+from tests.maps import as_read, reads, save_cool
+
+SIZES = {"1": 195_000, "MT": 16_000, "2": 80_000}
+MATRIX = reads(np.full((30, 30), 3.0))
+DIVISORS = np.linspace(0.5, 2, 30)
+
+
+@pytest.fixture
+def cool(tmp_path):
+    return lambda matrix=MATRIX, **options: save_cool(tmp_path / "a.cool", matrix, SIZES, **options)
+
+
+@pytest.mark.parametrize("square", [False, True])
+@pytest.mark.parametrize("dtype", [np.int32, np.uint8, np.float64])
+def test_counts_however_they_are_stored(cool, square, dtype):
+    contacts = open_map(cool(MATRIX.astype(dtype), square=square))
+    np.testing.assert_array_equal(as_read(contacts), MATRIX)
+    np.testing.assert_array_equal(contacts.band("2", 8, raw=True).square(), MATRIX[22:, 22:])
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({}, None),
+        ({"weight": np.nan}, None),
+        ({"weight": DIVISORS}, DIVISORS),
+        ({"KR": DIVISORS}, 1 / DIVISORS),
+        ({"weight": np.nan, "VC_SQRT": DIVISORS}, 1 / DIVISORS),
+    ],
+)
+def test_weights_multiply_or_divide(cool, columns, expected):
+    weights = open_map(cool(columns=columns)).weights()
+    np.testing.assert_array_equal(weights and weights.values, expected)
+
+
+def test_a_weight_column_that_says_it_divides(cool):
+    path = cool(columns={"weight": DIVISORS})
+    with h5py.File(path, "r+") as file:
+        file["bins/weight"].attrs["divisive_weights"] = True
+    np.testing.assert_array_equal(open_map(path).weights().values, 1 / DIVISORS)
+
+
+def test_chromosomes_are_found_however_they_are_typed(cool):
+    contacts = open_map(cool())
+    assert contacts.select("Chr2, chrM,1") == ["1", "MT", "2"]
+    with pytest.raises(InputError, match=r"no chromosome 'chr3'\. It has 1, MT, 2"):
+        contacts.select(["chr3"])
+
+
+@pytest.mark.parametrize(
+    ("stored", "chosen"), [((25,), 25), ((5, 10, 25), 10), ((2, 5, 25), 10), ((25, 50), None)]
+)
+def test_the_only_map_or_else_10_kb(tmp_path, stored, chosen):
+    path = tmp_path / "a.mcool"
+    for size in stored:
+        matrix = np.eye(100 // size, dtype=int) * size
+        save_cool(f"{path}::resolutions/{size}000", matrix, {"c": 100_000}, size * 1000, mode="a")
+    if chosen:
+        np.testing.assert_array_equal(as_read(open_map(path)), np.eye(100 // chosen) * chosen)
+    else:
+        with pytest.raises(InputError, match=r"no 10000 bp map .*--resolution=25000"):
+            open_map(path)
+
+
+def test_coarsening_equals_coolers(cool, tmp_path):
+    cooler.coarsen_cooler(str(cool()), str(tmp_path / "b.cool"), 3, 100)
+    expected = cooler.Cooler(str(tmp_path / "b.cool")).matrix(balance=False)[:]
+    np.testing.assert_array_equal(as_read(open_map(tmp_path / "a.cool", 30_000)), expected)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [(MATRIX * 0, "no contacts"), (-MATRIX, "negative"), (MATRIX + np.inf, "infinite")],
+)
+def test_values_that_are_not_contacts(cool, matrix, message):
+    with pytest.raises(InputError, match=message):
+        as_read(open_map(cool(matrix)))
+
+
+def test_variable_bins(tmp_path):
+    bins = pd.DataFrame({"chrom": "c", "start": [0, 40, 130], "end": [40, 130, 150]})
+    pixels = pd.DataFrame({"bin1_id": [0], "bin2_id": [1], "count": [1]})
+    cooler.create_cooler(str(tmp_path / "a.cool"), bins, pixels)
+    with pytest.raises(InputError, match="varying size"):
+        open_map(tmp_path / "a.cool")
+
+
+def test_hicexplorers_h5_names_its_converter(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["matrix/data"], file["intervals/start_list"] = [1], [0]
+    with pytest.raises(InputError, match="hicConvertFormat"):
+        open_map(tmp_path / "a.h5")
+
+
+def rewritten(source, target, **options):
+    contacts = open_map(source)
+    with create_map(target, contacts.bins, **options) as writer:
+        writer.write(chunk for chrom in SIZES for chunk in contacts.pixels(chrom))
+    return target
+
+
+@pytest.mark.parametrize("ending", ["cool", "mcool", "hic"])
+@pytest.mark.parametrize("kept", [0.01, 0.5, 0.99])
+def test_a_truncated_download(cool, tmp_path, ending, kept):
+    path = rewritten(cool(), tmp_path / f"b.{ending}", balance=True)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match="cut short"):
+        open_map(path).weights()
+
+
+def test_a_hic_file_from_hictkpy(cool, tmp_path):
+    writer = hictkpy.hic.FileWriter(tmp_path / "a.hic", SIZES, 10_000, assembly="GRCh38")
+    writer.add_pixels(cooler.Cooler(str(cool())).pixels()[:])
+    writer.finalize()
+    contacts = open_map(tmp_path / "a.hic")
+    assert (contacts.bins.sizes, contacts.bins.assembly, contacts.weights()) == (
+        SIZES,
+        "GRCh38",
+        None,
+    )
+    np.testing.assert_array_equal(as_read(contacts), MATRIX)
+
+
+def test_a_hic_file_with_no_norm_vector_for_one_chromosome(cool, tmp_path, monkeypatch):
+    write_footer = hic_layout.write_footer
+
+    def without_the_first(*arguments):
+        *others, divisors = arguments
+        return write_footer(*others, {key: one for key, one in divisors.items() if key[0] != 1})
+
+    with monkeypatch.context() as patch:
+        patch.setattr(hic_layout, "write_footer", without_the_first)
+        partial = rewritten(cool(), tmp_path / "b.hic", balance=True)
+    weights = open_map(partial).weights()
+    assert np.isnan(weights.values[:20]).all()
+    assert np.isfinite(weights.values[22:]).any()
+    path = rewritten(partial, tmp_path / "c.cool", balance=True, like=weights)
+    totals = np.nansum(cooler.Cooler(str(path)).matrix().fetch("1"), axis=0)
+    assert np.count_nonzero(np.isclose(totals, 1, atol=0.01)) >= 18
+
+
+@pytest.mark.parametrize(
+    "storage",
+    [
+        {"chunks": (3,)},
+        {"chunks": (3,), "shuffle": False},
+        {"chunks": (3,), "fletcher32": True},
+        {"compression": "lzf"},
+        {"compression": None, "shuffle": False},
+    ],
+)
+def test_pixels_however_they_are_compressed(cool, storage):
+    np.testing.assert_array_equal(as_read(open_map(cool(h5opts=storage))), MATRIX)
+
+
+def test_a_damaged_chunk_of_pixels(cool):
+    path = cool()
+    with h5py.File(path) as file:
+        chunk = file["pixels/count"].id.get_chunk_info(0)
+    with path.open("r+b") as file:
+        file.seek(chunk.byte_offset + chunk.size // 2)
+        file.write(b"\xff" * 8)
+    with pytest.raises(InputError, match="damaged"):
+        as_read(open_map(path))
+
+
+def test_reading_a_cooler_imports_neither_cooler_nor_pandas(cool):
+    script = (
+        f"import sys, hicarn_jax; hicarn_jax.open_map({str(cool())!r}).band('1', 5); "
+        "assert not {'cooler', 'pandas', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,34 @@
+"""Columns are read and written a chunk at a time, and `enhance` does both from several threads."""
+
+import concurrent.futures
+import multiprocessing
+
+import h5py
+import numpy as np
+
+from hicarn_jax.io.hdf5_columns import GrowingColumn, read_column
+
+
+def copies_are_exact(folder):
+    values = np.random.default_rng(0).integers(0, 1000, 400_000, np.int32)
+    with h5py.File(folder / "source.h5", "w") as file:
+        file.create_dataset("x", data=values, chunks=(200,), shuffle=True, compression=1)
+
+    def copy(number):
+        with h5py.File(folder / f"{number}.h5", "w") as target:
+            column = GrowingColumn(target, "x", np.int32)
+            for start in range(0, len(values), 50_000):
+                with h5py.File(folder / "source.h5") as source:
+                    column.append(read_column(source["x"], start, start + 50_000))
+            column.close()
+            return np.array_equal(target["x"][:], values)
+
+    with concurrent.futures.ThreadPoolExecutor(4) as threads:
+        return all(threads.map(copy, range(16)))
+
+
+def test_threads_that_read_and_write_at_once_get_exact_copies(tmp_path):
+    # In another process, since a race within HDF5 ends in a segmentation fault.
+    spawn = multiprocessing.get_context("spawn")
+    with concurrent.futures.ProcessPoolExecutor(1, spawn) as process:
+        assert process.submit(copies_are_exact, tmp_path).result()

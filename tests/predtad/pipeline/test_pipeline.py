@@ -1,0 +1,120 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ml_collections import ConfigDict
+
+from hicarn_jax.common.errors import InputError
+from predtad.pipeline.runner import Runner, Stage
+from predtad.pipeline.study import run_study
+from predtad.workflows.simulate import write_study
+
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.fixture
+def config(tmp_path):
+    """A study with no Hi-C map."""
+    write_study(tmp_path / "data", {f"chr{n}": 25_000_000 for n in range(1, 4)})
+    predtad = {"assembly": "genome.sizes", "sheet": "samples.tsv", "sample": "normal"}
+    predtad |= {"labels": "normal.boundaries.bed", "test_chroms": ("1",), "folds": 2, "trees": 10}
+    genes = {"genes": "genes.tsv", "loci": ("SIM9",)}
+    sections = {
+        "predtad": predtad,
+        "predict": {"samples": ("tumour",)},
+        "compare": {},
+        "genes": genes,
+    }
+    return ConfigDict({"data_dir": str(tmp_path / "data"), **sections})
+
+
+@pytest.mark.slow
+def test_a_rerun_does_only_what_changed(config, tmp_path):
+    workdir, peaks = tmp_path / "work", tmp_path / "data" / "tumour.CTCF.narrowPeak"
+    assert run_study(config, workdir) == ["predtad", "predict/tumour", "compare", "genes"]
+    peaks.touch()
+    assert run_study(config, workdir) == []
+    config.genes.window = 500_000
+    assert run_study(config, workdir) == ["genes"]
+    peaks.write_text("".join(peaks.read_text().splitlines(keepends=True)[::2]))
+    assert run_study(config, workdir) == ["predict/tumour", "compare", "genes"]
+    # Training again gives the same model, so nothing after it needs to run.
+    shutil.rmtree(workdir / "predtad")
+    assert run_study(config, workdir) == ["predtad"]
+    record = json.loads((workdir / "pipeline.json").read_text())
+    assert record["config"]["genes"]["window"] == 500_000
+    assert record["stages"]["predtad"]["settings"]["seed"] == record["seed"] == 0
+    assert "lightgbm" in record["stages"]["predtad"]["versions"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        (
+            {"genes": {"expresion": "x"}},
+            r"no field genes.expresion\. Did you mean genes.expression",
+        ),
+        ({"comapre": {}}, "Did you mean compare"),
+        ({"genes": {"window": "far"}}, "takes a int"),
+        ({"genes": {"gene_sets": "gone.gmt"}}, "which genes.gene_sets names"),
+        ({"genes": {"expression": "expression.tsv"}}, "tumour_vs_normal"),
+        ({"genes": {"patients": "patients.tsv", "survival_column": "nope"}}, "no column nope"),
+        ({"genes": {"loci": ("NOPE",)}}, "neither a gene"),
+        ({"compare": {"others": ("tumor",)}}, "no sample 'tumor'"),
+        ({"compare": {"called": True}}, "needs a `boundaries` row"),
+        ({"predtad": {"test_chroms": ("19",)}}, "no chromosome '19'"),
+        ({"hic": {"map": "gone.cool"}}, "no file"),
+        ({"tads": {}}, "set hic.map"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(config, tmp_path, fields, message):
+    config.update(fields)
+    with pytest.raises(InputError, match=message):
+        run_study(config, tmp_path / "work")
+    assert not (tmp_path / "work").exists()
+
+
+def test_a_stage_that_failed_runs_again(tmp_path):
+    def attempt(settings, action):
+        runner = Runner(tmp_path, {"seed": 0})
+        runner.run(Stage("one", settings, [], action))
+        return runner.ran
+
+    assert attempt({"a": 1}, lambda: None) == ["one"]
+    with pytest.raises(ZeroDivisionError):
+        attempt({"a": 2}, lambda: 1 / 0)
+    assert attempt({"a": 1}, lambda: None) == ["one"]
+
+
+@pytest.mark.slow
+def test_the_demo_config_goes_from_reads_to_genes(tmp_path):
+    command = [
+        sys.executable,
+        ROOT / "launch/pipeline.py",
+        f"--config={ROOT / 'configs/demo.py'}",
+        "--workdir=work",
+    ]
+    command += [
+        "--config.simulate.megabases=20,8,20,20",
+        "--config.predtad.test_chroms=1",
+        "--config.data.train=()",
+    ]
+    subprocess.run([*command, "--config.predtad.trees=40"], cwd=tmp_path, check=True)
+    record = json.loads((tmp_path / "work" / "pipeline.json").read_text())
+    stages = [
+        "simulate",
+        "enhance",
+        "check",
+        "tads",
+        "predtad",
+        "predict/tumour",
+        "compare",
+        "genes",
+    ]
+    assert record["stages_of_last_run"] == stages
+    assert (
+        json.loads((tmp_path / "work/predtad/metrics.json").read_text())["held_out"]["auc"] > 0.75
+    )
