@@ -40,7 +40,7 @@ class Expected:
         present = self.coverage[self.coverage > 0]
         return self.coverage > _POOR_COVERAGE * (np.median(present) if len(present) else 1)
 
-    def expected(self, good: np.ndarray | bool = True) -> np.ndarray:
+    def pixels(self, good: np.ndarray | bool = True) -> np.ndarray:
         """The band of expected values, zero outside the `good` bins."""
         return outer(self.coverage * good, len(self.decay)) * self.decay
 
