@@ -3,15 +3,16 @@
 from absl import flags
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import define_length
 
 
 def define_resolution(flag_values: flags.FlagValues) -> None:
-    flags.DEFINE_integer(
+    define_length(
+        flag_values,
         "resolution",
         None,
-        "Bin size in bp. By default the file's only map, or else 10000. For a matrix or triplets "
-        "that do not state their bin size, it is required.",
-        flag_values=flag_values,
+        "Bin size, as in 5000 or 5kb. By default the file's only map, or else 10kb. For a matrix "
+        "or triplets that do not state their bin size, it is required.",
     )
 
 
@@ -28,24 +29,23 @@ def define_seed(flag_values: flags.FlagValues) -> None:
     flags.DEFINE_integer("seed", 0, "The same seed gives the same result.", flag_values=flag_values)
 
 
-def define_chroms(flag_values: flags.FlagValues) -> None:
-    flags.DEFINE_list(
-        "chroms",
-        None,
-        "Only these, as in chr1,chr2; or the name of a text map's one chromosome.",
-        flag_values=flag_values,
-    )
+def define_chroms(
+    flag_values: flags.FlagValues,
+    text: str = "Only these, as in chr1,chr2; or the name of a text map's one chromosome.",
+) -> None:
+    flags.DEFINE_list("chroms", None, text, flag_values=flag_values)
+
+
+def define_max_distance(
+    flag_values: flags.FlagValues, text: str = "Use contacts closer than this. By default 2M."
+) -> None:
+    define_length(flag_values, "max_distance", None, text)
 
 
 def define_scope(flag_values: flags.FlagValues) -> None:
     define_resolution(flag_values)
     define_chroms(flag_values)
-    flags.DEFINE_integer(
-        "max_distance",
-        None,
-        "Use contacts closer than this, in bp. By default 2000000.",
-        flag_values=flag_values,
-    )
+    define_max_distance(flag_values)
 
 
 def define_out(flag_values: flags.FlagValues, text: str) -> None:

@@ -57,7 +57,10 @@ def run_verb(command: str, verb: ModuleType, argv: Sequence[str]) -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         verb.main(*_parse(command, verb, argv))
-    except (InputError, OSError) as error:
+    except InputError as error:
+        print(f"{program}: {error.with_flags}", file=sys.stderr)
+        return 1
+    except OSError as error:
         print(f"{program}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -71,6 +74,8 @@ def _parse(command: str, verb: ModuleType, argv: Sequence[str]) -> list[str]:
     try:
         arguments = verb.FLAGS([command, *take_overrides(verb.FLAGS, argv)])[1:]
     except flags.Error as error:
+        if isinstance(error.__context__, InputError):
+            raise error.__context__ from None
         raise InputError(f"{str(error).rstrip('.')}. See `{command} --help`.") from error
     try:
         inspect.signature(verb.main).bind(*arguments)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from hicarn_jax.common.arrays import moving_sums
-from hicarn_jax.common.chroms import match_chrom, parse_span
+from hicarn_jax.common.chroms import match_chrom
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import parse_span
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.limits import check_analysed_band

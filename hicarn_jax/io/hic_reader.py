@@ -10,7 +10,7 @@ from pathlib import Path
 import hictkpy
 import numpy as np
 
-from hicarn_jax.common.errors import InputError, damaged
+from hicarn_jax.common.errors import InputError, damaged, listing
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.contacts.limits import check_bins
@@ -22,9 +22,14 @@ _CHUNK_ROWS = 2000
 _NORMS = ("SCALE", "KR", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "VC_SQRT", "VC")
 
 
-def hic_resolutions(path: Path) -> list[int]:
+def hic_resolutions(path: Path, part: str = "") -> list[int]:
+    """All of them, or the one that `part` names as it would in an .mcool."""
     with _reading(path):
-        return [int(resolution) for resolution in hictkpy.MultiResFile(path).resolutions()]
+        sizes = [int(resolution) for resolution in hictkpy.MultiResFile(path).resolutions()]
+    named = [size for size in sizes if part.strip("/") in ("", f"resolutions/{size}")]
+    if not named:
+        raise InputError(f"{path} has no map at {part}. Its resolutions are {listing(sizes, 12)}.")
+    return named
 
 
 class HicMap(ContactMap):

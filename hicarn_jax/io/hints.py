@@ -3,8 +3,8 @@
 import dataclasses
 from pathlib import Path
 
-from hicarn_jax.common.chroms import parse_span
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import parse_span
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Hints:
         missing |= {} if resolution else {"its bin size": "--resolution=10000"}
         raise InputError(
             f"{self.path} does not say {' or '.join(missing)}. State that, as in "
-            f"{' '.join(missing.values())}."
+            f"{' and '.join(missing.values())}."
         )
 
     def first_bin(self, length: int, resolution: int) -> int:

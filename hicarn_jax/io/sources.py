@@ -1,33 +1,36 @@
 """Opens the maps that an analysis is given, and matches their bins, names and depths."""
 
 import logging
-import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence, ValuesView
+from typing import Any
 
 import numpy as np
 
 from hicarn_jax.common.chroms import Chroms, match_chrom
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.contact_map import ContactMap, Weights, lengthened
-from hicarn_jax.io.read import open_map
+from hicarn_jax.io.read import MapSource, locate, open_map
 
 _EQUAL_DEPTHS = 1.2
 
 _log = logging.getLogger(__name__)
 
+MapSources = MapSource | Sequence[MapSource]
 Paths = PathLike | Sequence[PathLike]
 
 
-def listed(paths: Paths | None) -> list[PathLike]:
-    if paths is None:
+def listed(given: Any) -> list[Any]:
+    """None, one or several maps (or files, or data frames) as a list."""
+    if given is None:
         return []
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    several = isinstance(given, Sequence | Iterator | ValuesView) and not isinstance(given, str)
+    return list(given) if several else [given]
 
 
 def open_alike(
-    sources: Sequence[PathLike], resolution: int | None, chroms: Chroms = None
+    sources: Sequence[MapSource], resolution: Length | None, chroms: Chroms = None
 ) -> list[ContactMap]:
     """Several maps at one resolution: by default the coarsest of those they open at alone."""
     maps = [open_map(source, resolution, chroms) for source in sources]
@@ -39,14 +42,15 @@ def open_alike(
     return [lengthened(one, maps) for one in maps]
 
 
-def labels_of(sources: Sequence[PathLike], labels: Sequence[str] | None = None) -> list[str]:
+def labels_of(sources: Sequence[MapSource], labels: Sequence[str] | None = None) -> list[str]:
     """A different name for each map: as given, or its file's name, or else its whole path."""
     if labels:
         if not len(labels) == len(set(labels)) == len(sources):
             raise InputError(f"give {len(sources)} different labels, not {listing(labels)}.")
         return list(labels)
-    paths = [str(source) for source in sources]
-    names = [path if "::" in path else Path(path).name for path in paths]
+    places = [(path, f"::{part}" if part.strip("/") else "") for path, part in map(locate, sources)]
+    paths = [f"{path}{part}" for path, part in places]
+    names = [f"{path.name}{part}" for path, part in places]
     unique = [n if names.count(n) == 1 else path for n, path in zip(names, paths, strict=True)]
     return [n if unique.count(n) == 1 else f"{n} ({at})" for at, n in enumerate(unique, 1)]
 

@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from hicarn_jax.common.chroms import match_chrom, parse_span
+from hicarn_jax.common.chroms import match_chrom
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import parse_span
 from hicarn_jax.common.page import plot_text
 from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import PROBABILITY, Comparison

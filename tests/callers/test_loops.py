@@ -73,7 +73,7 @@ def test_q_values_are_benjamini_and_hochbergs():
 
 
 def test_a_denoised_map_of_unknown_depth_needs_one(simulated):
-    with pytest.raises(hicarn_jax.InputError, match="--input_depth"):
+    with pytest.raises(hicarn_jax.InputError, match="input_depth"):
         call_loops(simulated.rates)
     deep, shallow = (call_loops(simulated.rates, input_depth=d).calls for d in (60, 0.05))
     assert min(precision_and_recall(deep, simulated)) > 0.7

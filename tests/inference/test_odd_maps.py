@@ -112,7 +112,7 @@ def test_fine_bins_get_a_narrower_band(small, enhancer, tmp_path):
         (np.full((50, 50), 0.5), {}, "not raw counts"),
         (np.full((50, 50), np.nan), {}, "NaN"),
         (np.broadcast_to(1, (60_000, 60_000)), {}, "over the limit"),
-        (np.ones((50, 50)), {"resolution": 500}, "Pass --resolution=1000"),
+        (np.ones((50, 50)), {"resolution": 500}, "Pass resolution=1000"),
         (np.ones((50, 50)), {"resolution": 250_000}, "Bin the reads at 100000 bp"),
     ],
 )

@@ -73,7 +73,7 @@ def test_the_only_map_or_else_10_kb(tmp_path, stored, chosen):
     if chosen:
         np.testing.assert_array_equal(as_read(open_map(path)), np.eye(100 // chosen) * chosen)
     else:
-        with pytest.raises(InputError, match=r"no 10000 bp map .*--resolution=25000"):
+        with pytest.raises(InputError, match=r"no 10000 bp map .* resolution=25000"):
             open_map(path)
 
 

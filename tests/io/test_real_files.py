@@ -73,8 +73,8 @@ def test_balanced_hicpro_is_read_but_not_thinned(formats, tmp_path):
         ("chr21_5kb.KRnorm.gz", "a norm vector, not a map"),
         ("hicpro_iced_1Mb_abs.bed.gz", "not a contact map"),
         ("coarse_chr21_chr22.mcool", "--resolution=50000"),
-        ("bin_index_triplets_chr4_10kb.txt.gz", "--chroms=chr1 --resolution"),
-        ("dense_chr21_30-35Mb_10kb.txt.gz", "--chroms=chr1 --resolution"),
+        ("bin_index_triplets_chr4_10kb.txt.gz", "chroms=.* resolution="),
+        ("dense_chr21_30-35Mb_10kb.txt.gz", "chroms=.* resolution="),
     ],
 )
 def test_what_needs_more_says_so(formats, name, message):

@@ -103,11 +103,11 @@ def test_chunk_sizes_change_nothing(file, form, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (DUMP, {}, "which one chromosome.*--chroms=chr1"),
+        (DUMP, {}, "which one chromosome.* chroms="),
         (DUMP, {"chroms": "1,2"}, "which one chromosome"),
         (DUMP, {**NAMED, "resolution": 1000}, "no 1000 bp map"),
-        (triplets(UPPER), NAMED, "its bin size.*--resolution"),
-        (PLAIN, {}, "--chroms=chr1 --resolution=10000"),
+        (triplets(UPPER), NAMED, "its bin size.* resolution="),
+        (PLAIN, {}, 'chroms="chr1" and resolution=10000'),
         (DUMP + DUMP, NAMED, "chr2:0 and chr2:0 twice"),
         (DUMP + f"{SIZE}\t0\t999\n", NAMED, "must be symmetric"),
         (DUMP + "0\t15000\t-1\n", NAMED, "negative"),
@@ -258,7 +258,7 @@ def test_the_authors_npz(tmp_path, key):
     path = tmp_path / "chr2.npz"
     np.savez_compressed(path, **{key: MATRIX}, compact=np.flatnonzero(MATRIX.any(axis=0)))
     np.testing.assert_array_equal(as_read(open_map(path, **SIZED)), MATRIX)
-    with pytest.raises(InputError, match=r"--chroms.*--resolution"):
+    with pytest.raises(InputError, match=r"chroms=.* resolution="):
         open_map(path)
     path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(InputError, match="cut short"):

@@ -115,7 +115,7 @@ def test_an_npz_is_laid_out_as_the_authors(genome, tmp_path):
     ("name", "sizes", "message"),
     [
         ("a.txt", {"a": 10}, "End it in .cool"),
-        ("a.npz", {"a": 10, "b": 10}, "--chroms"),
+        ("a.npz", {"a": 10, "b": 10}, "`chroms`"),
         ("a.npz", {"a": 10**9}, "over the limit"),
     ],
 )
