@@ -16,12 +16,13 @@ import pandas as pd
 
 import predtad
 from benchmarks.predtad_data import HELD_OUT, load_cell_line
+from hicarn_jax.common.ranges import around
+from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import Comparison
 from predtad.changes.trust import TRUST_FILE
-from predtad.inputs.genome import around
 from predtad.inputs.labels import HALF_WIDTH
-from predtad.inputs.tracks import Peaks, Sample
+from predtad.inputs.tracks import Sample
 from predtad.model.calibration import call_boundaries
 from predtad.model.scores import count_matches
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import predtad
-from predtad.inputs.builds import build_sizes
+from hicarn_jax.common.tracks.builds import build_sizes
 from predtad.workflows.simulate import random_boundaries, simulate_tracks
 
 

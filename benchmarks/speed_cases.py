@@ -6,9 +6,9 @@ from pathlib import Path
 
 import hicarn_jax
 from hicarn_jax import analysis
+from hicarn_jax.common.tracks.builds import build_sizes
 from hicarn_jax.simulation.files import HUMAN_MB
 from predtad import config
-from predtad.inputs.builds import build_sizes
 from predtad.inputs.track_files import gather_tracks
 from predtad.model.prediction import predict_files
 from predtad.workflows import demo, workdir

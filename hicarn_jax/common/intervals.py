@@ -1,14 +1,13 @@
 """BED and its kin (bedGraph, narrowPeak, broadPeak, domain lists) as data frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.cells import Table
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import drop_rows, read_chunks
+from hicarn_jax.common.tables import EmptyTableError, Source, drop_rows, read_chunks, read_table
 
 CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "seqname", "chr1", "chrom1", "contig")
 START_NAMES = ("start", "chromStart", "x1", "start1", "from.coord", "begin")
@@ -21,22 +20,65 @@ _OPTIONAL_NAMES = {
     "summit": ("peak", "summit"),
 }
 KNOWN_NAMES = (*START_NAMES, *END_NAMES)
+_PARTS = {"chrom": str, "start": np.int64, "end": np.int64}
+# BEDPE's names, Juicer's, and those of Bioconductor and Mustache.
+_ANCHOR_NAMES = [
+    [(f"chrom{n}", f"chr{n}", f"seqnames{n}", f"bin{n}_chr"),
+     (f"start{n}", f"{axis}1", f"bin{n}_start"),
+     (f"end{n}", f"{axis}2", f"bin{n}_end")]
+    for n, axis in ((1, "x"), (2, "y"))
+]  # fmt: skip
 
 
-def read_intervals(path: PathLike) -> pd.DataFrame:
-    """Columns chrom, start and end, in the file's order, and whichever of these it has:
+def read_intervals(source: Source, *, allow_empty: bool = False) -> pd.DataFrame:
+    """Columns chrom, start and end, in the source's order, and whichever of these it has:
 
     name, score (also a bedGraph's value), strand, signal, and summit (an offset from start).
+    `allow_empty` is for calls and blacklists, of which there may be none.
     """
-    return pd.concat(list(interval_chunks(read_chunks(path, known=KNOWN_NAMES))), ignore_index=True)
+    try:
+        return pd.concat(list(interval_chunks(_calls_of(source))), ignore_index=True)
+    except EmptyTableError:
+        if allow_empty:
+            return _no_intervals()
+        raise
 
 
-def interval_chunks(tables: Iterable[Table]) -> Iterator[pd.DataFrame]:
-    """The same in pieces, for files too large to hold."""
+def read_loops(source: Source) -> pd.DataFrame:
+    """BEDPE's six columns, perhaps with no rows. Within a chromosome, anchor 1 comes first."""
+    try:
+        table = read_table(_calls_of(source), known=(*KNOWN_NAMES, *_ANCHOR_NAMES[0][1]))
+    except EmptyTableError:
+        return _no_intervals().add_suffix("1").join(_no_intervals().add_suffix("2"))
+    order = table.positions
+    if table.find(*_ANCHOR_NAMES[0][1]):
+        order = [table.require(*names) for anchor in _ANCHOR_NAMES for names in anchor]
+    elif len(order) < 6:
+        raise InputError(f"{table.source} has {len(order)} column(s). Loops need BEDPE's six.")
+    first, second = (
+        intervals_of(table, dict(zip(_PARTS, order[at : at + 3], strict=True))) for at in (0, 3)
+    )
+    first, second = first.align(second, join="inner")
+    swap = (first.chrom == second.chrom) & (first.start > second.start)
+    first, second = first.mask(swap, second, axis=0), second.mask(swap, first, axis=0)
+    return first.add_suffix("1").join(second.add_suffix("2")).reset_index(drop=True)
+
+
+def interval_chunks(source: Source) -> Iterator[pd.DataFrame]:
+    """`read_intervals` in pieces, for files too large to hold."""
     columns = None
-    for table in tables:
+    for table in read_chunks(source, known=KNOWN_NAMES):
         columns = columns or interval_columns(table)
         yield intervals_of(table, columns)
+
+
+def _calls_of(source: Source) -> Source:
+    """A caller's result stands for its calls."""
+    return source if isinstance(source, pd.DataFrame) else getattr(source, "calls", source)
+
+
+def _no_intervals() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(_PARTS)).astype(_PARTS)
 
 
 def interval_columns(table: Table) -> dict[str, str]:

@@ -6,6 +6,7 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.table_layout import (
+    ROW_NAMES,
     Layout,
     find_delimiter,
     find_layout,
@@ -24,19 +26,32 @@ from hicarn_jax.common.table_layout import (
     split_line,
 )
 
+Source: TypeAlias = PathLike | pd.DataFrame
+
 _LOG = logging.getLogger(__name__)
 _LAYOUT_ROWS = 60
 _OPEN_QUOTE = re.compile(r'(^|[\t,; ])"([^"]|"")*$')
 
 
-def read_table(path: PathLike, *, known: Iterable[str] = ()) -> Table:
+class EmptyTableError(InputError):
+    """For callers to which a file without rows means something."""
+
+
+def label_of(source: Source) -> str:
+    return "the data frame" if isinstance(source, pd.DataFrame) else str(source)
+
+
+def read_table(path: Source, *, known: Iterable[str] = ()) -> Table:
     """Reads a whole table. `known` are column names that help to tell the header."""
     chunks = list(read_chunks(path, known=known))
     return dataclasses.replace(chunks[0], cells=pd.concat([chunk.cells for chunk in chunks]))
 
 
-def read_chunks(path: PathLike, *, known: Iterable[str] = ()) -> Iterator[Table]:
+def read_chunks(path: Source, *, known: Iterable[str] = ()) -> Iterator[Table]:
     """The same table a few tens of megabytes at a time."""
+    if isinstance(path, pd.DataFrame):
+        yield _table_of_frame(path)
+        return
     layout, lines_before, any_rows = None, 0, False
     for lines in read_lines(path):
         _join_broken_cells(lines)
@@ -60,14 +75,14 @@ def read_chunks(path: PathLike, *, known: Iterable[str] = ()) -> Iterator[Table]
             yield Table(str(path), cells, layout.header is not None, layout.delimiter)
         lines_before += len(lines)
     if not any_rows:
-        raise InputError(f"{path} has no rows of data.")
+        raise EmptyTableError(f"{path} has no rows of data.")
 
 
 def read_rows(path: PathLike) -> list[list[str]]:
     """Rows of any lengths, such as gene sets, without their empty cells at the end."""
     lines = [line for chunk in read_lines(path) for line in chunk if holds_data(line)]
     if not lines:
-        raise InputError(f"{path} has no rows of data.")
+        raise EmptyTableError(f"{path} has no rows of data.")
     head = lines[:_LAYOUT_ROWS]
     common = (mark for mark in "\t;," if 2 * sum(mark in line for line in head) > len(head))
     delimiter = next(common, None) or find_delimiter(head)
@@ -83,6 +98,16 @@ def drop_rows(frame: pd.DataFrame, bad: Iterable[bool], source: object, why: str
         _LOG.warning("%s: dropped %d of %d rows that %s.", source, mask.sum(), len(frame), why)
         return frame[~mask]
     return frame
+
+
+def _table_of_frame(source: pd.DataFrame) -> Table:
+    """A data frame takes the same road as a file, and so meets the same checks."""
+    if source.empty:
+        raise EmptyTableError("the data frame has no rows.")
+    has_names = not pd.api.types.is_numeric_dtype(source.index)
+    frame = source.reset_index(names=ROW_NAMES) if has_names else source.reset_index(drop=True)
+    cells = frame.astype(pd.StringDtype("pyarrow")).fillna("").rename(columns=str)
+    return Table(label_of(source), cells, any(isinstance(n, str) for n in source.columns), "\t")
 
 
 def _head(lines: list[str]) -> list[str]:

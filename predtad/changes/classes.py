@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
-from predtad.inputs.genome import Genome, nearest
+from hicarn_jax.common.ranges import nearest
+from predtad.inputs.genome import Genome
 from predtad.inputs.labels import HALF_WIDTH
 from predtad.inputs.tracks import Sample
 

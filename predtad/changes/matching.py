@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from predtad.inputs.tracks import Peaks, Sample
+from hicarn_jax.common.tracks.peaks import Peaks
+from predtad.inputs.tracks import Sample
 
 # Even good replicates miss about a fifth of each other's peaks.
 _MOST_KEPT = 0.8

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.changes import classes
 from predtad.changes.comparison import (
     PROBABILITY,
@@ -18,7 +19,7 @@ from predtad.changes.comparison import (
 from predtad.changes.matching import match_peak_numbers, peak_counts, shared_tracks, thinned
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.labels import HALF_WIDTH
-from predtad.inputs.tracks import Peaks, Sample
+from predtad.inputs.tracks import Sample
 from predtad.model.prediction import Prediction, apply_model, check_inputs
 from predtad.model.stored import Model, load_model
 

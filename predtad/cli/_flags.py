@@ -2,11 +2,12 @@
 
 from absl import flags
 
+from hicarn_jax.common.tracks.flags import define_motifs
+
 _ANNOTATION = {
     "genes": "Genes (GTF, refFlat or a table), for a model that uses them.",
     "housekeeping": "A list of housekeeping genes.",
     "binding_sites": "A BED of binding sites, named by factor.",
-    "motifs": "A BED of CTCF motifs with their strands.",
 }
 
 
@@ -20,9 +21,12 @@ def define_model_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("assembly", None, text, required=True, flag_values=values)
     for name, text in (strings | _ANNOTATION).items():
         flags.DEFINE_string(name, None, text, flag_values=values)
+    define_motifs(values)
     text = "Leave out tracks that the model does not know, in place of refusing them."
     flags.DEFINE_bool("skip_unknown", False, text, flag_values=values)
 
 
 def annotation_of(values: flags.FlagValues) -> dict[str, str]:
-    return {name: getattr(values, name) for name in _ANNOTATION if getattr(values, name)}
+    return {
+        name: getattr(values, name) for name in (*_ANNOTATION, "motifs") if getattr(values, name)
+    }

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.tables import Table
+from hicarn_jax.common.tables import Source, Table, read_table
 from predtad.inputs.gene_lists import gene_keys
-from predtad.inputs.sources import Source, table_from
 
 _LOG = logging.getLogger(__name__)
 UP, DOWN, UNCHANGED, NOT_TESTED = "up", "down", "unchanged", "not tested"
@@ -49,7 +48,7 @@ def join_expression(
 ) -> pd.DataFrame:
     """`genes` with log2_fold_change (times `sign`), p, and expression: up, down and so on."""
     cutoffs = cutoffs or Cutoffs()
-    table = table_from(source, _FOLD_NAMES)
+    table = read_table(source, known=_FOLD_NAMES)
     fold = table.numbers(table.require(*_FOLD_NAMES))
     if cutoffs.adjusted and not table.find(*_ADJUSTED_NAMES) and table.find(*_RAW_NAMES):
         raise InputError(f"{table.source} has no adjusted p-values. To use raw ones, give --raw_p.")

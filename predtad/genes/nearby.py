@@ -4,9 +4,9 @@ import bioframe
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.common.ranges import centres
 from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import Comparison
-from predtad.inputs.genome import centres
 
 WINDOW = 1_000_000
 

@@ -8,8 +8,7 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.table_layout import MISSING
-from hicarn_jax.common.tables import Table, drop_rows
-from predtad.inputs.sources import Source, table_from
+from hicarn_jax.common.tables import Source, Table, drop_rows, read_table
 
 _TIME_NAMES = ("time", "survival_time", "OS.time", "OS_MONTHS", "futime")
 _EVENT_NAMES = ("event", "status", "OS", "OS_STATUS", "vital_status", "fustat")
@@ -36,7 +35,7 @@ def analyse_survival(
 
     times, events = [time] if time else _TIME_NAMES, [event] if event else _EVENT_NAMES
     # Not by `column`: cBioPortal's comment line of display names may hold that name too.
-    table = table_from(patients, [*times, *events])
+    table = read_table(patients, known=[*times, *events])
     column, time = table.require(column), table.require(*times)
     frame = _patients(table, column, time, table.require(*events))
     upper, names = _two_groups(frame.value, column, table.source)

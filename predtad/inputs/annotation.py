@@ -6,15 +6,16 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import drop_rows
+from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tracks.files import track_name
+from hicarn_jax.common.tracks.motifs import read_motifs
+from hicarn_jax.common.tracks.peaks import Peaks
+from hicarn_jax.common.tracks.placing import place
 from predtad.inputs.gene_lists import listed_genes
 from predtad.inputs.gene_tables import read_genes
 from predtad.inputs.genome import Genome
-from predtad.inputs.placing import place
-from predtad.inputs.sources import Source, intervals_from, label_of
-from predtad.inputs.track_files import track_name
-from predtad.inputs.tracks import Peaks
 
 _MOST_FACTORS = 2000
 
@@ -53,23 +54,14 @@ def load_annotation(
     return Annotation(
         gene_table,
         {} if binding_sites is None else _read_sites(binding_sites, genome),
-        None if motifs is None else _read_motifs(motifs, genome),
+        None if motifs is None else read_motifs(motifs, genome),
     )
 
 
 def _read_sites(source: Source, genome: Genome) -> dict[str, Peaks]:
-    label, frame = label_of(source), intervals_from(source)
+    label, frame = label_of(source), read_intervals(source)
     if "name" not in frame or frame["name"].nunique() > _MOST_FACTORS:
         raise InputError(f"{label} needs each site's factor in its fourth column, or in 'name'.")
     frame = place(frame, genome, label, mapped=True)
     factor = frame["name"].map({name: track_name(name) for name in frame["name"].unique()})
     return {str(name): Peaks.pool([rows]) for name, rows in frame.groupby(factor)}
-
-
-def _read_motifs(source: Source, genome: Genome) -> pd.DataFrame:
-    label, frame = label_of(source), intervals_from(source)
-    if "strand" not in frame:
-        raise InputError(f"{label} needs each motif's strand in its sixth column, or in 'strand'.")
-    frame = drop_rows(frame, ~frame.strand.isin(["+", "-"]), label, "have no strand")
-    frame = place(frame, genome, label, mapped=True)[["chrom", "start", "end", "strand"]]
-    return frame.sort_values(["chrom", "start", "strand"], ignore_index=True)

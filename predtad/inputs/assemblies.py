@@ -9,11 +9,18 @@ from pathlib import Path
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.intervals import CHROM_NAMES
-from predtad.inputs.builds import BUILDS, build_centromeres, build_named, build_sizes, name_of_sizes
-from predtad.inputs.genome import Genome, no_gaps
-from predtad.inputs.placing import place
-from predtad.inputs.sources import Source, intervals_from, label_of, table_from
+from hicarn_jax.common.intervals import CHROM_NAMES, read_intervals
+from hicarn_jax.common.tables import Source, label_of, read_table
+from hicarn_jax.common.tracks.builds import (
+    BUILDS,
+    build_centromeres,
+    build_named,
+    build_sizes,
+    name_of_sizes,
+    no_gaps,
+)
+from hicarn_jax.common.tracks.placing import place
+from predtad.inputs.genome import Genome
 
 _LOG = logging.getLogger(__name__)
 _NOT_A_CHROMOSOME = re.compile(r"^chrUn|^[Tt]otal$|_(random|alt|fix|hap\d+|decoy)$")
@@ -30,7 +37,7 @@ def load_genome(assembly: Source | Mapping[str, int], gaps: Source | None = None
         genome = Genome(name_of_sizes(sizes) or "the given genome", _chromosomes(sizes))
     if gaps is None:
         return genome
-    frame = place(intervals_from(gaps), genome, label_of(gaps), quiet=True)
+    frame = place(read_intervals(gaps), genome, label_of(gaps), quiet=True)
     kind = frame["name"].str.lower() if "name" in frame else "gap"
     frame = frame.assign(kind=kind)[list(no_gaps())]
     # UCSC keeps hg38's centromeres in another table.
@@ -46,7 +53,7 @@ def _read_sizes(source: Source) -> dict[str, int]:
             f"the assembly {str(source)!r} is neither a file of chromosome sizes "
             f"nor one of {listing(BUILDS)}."
         )
-    table = table_from(source, (*CHROM_NAMES[:3], "size", "length"))
+    table = read_table(source, known=(*CHROM_NAMES[:3], "size", "length"))
     columns = table.positions
     if len(columns) < 2:
         raise InputError(f"{table.source} needs two columns: chromosome and length.")

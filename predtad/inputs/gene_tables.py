@@ -5,10 +5,10 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import CHROM_NAMES, END_NAMES, START_NAMES, intervals_of
-from hicarn_jax.common.tables import Table, drop_rows
-from predtad.inputs.genome import Genome, overlap_groups
-from predtad.inputs.placing import place
-from predtad.inputs.sources import Source, chunks_from, label_of
+from hicarn_jax.common.ranges import overlap_groups
+from hicarn_jax.common.tables import Source, Table, drop_rows, label_of, read_chunks
+from hicarn_jax.common.tracks.placing import place
+from predtad.inputs.genome import Genome
 
 _SYMBOL_NAMES = ("symbol", "gene_name", "gene_symbol", "hgnc_symbol", "external_gene_name", "name2")
 _ID_NAMES = ("ensembl", "gene_id", "ensembl_gene_id", "Gene stable ID", "ensgene")
@@ -25,7 +25,9 @@ def read_genes(source: Source, genome: Genome) -> pd.DataFrame:
     A table's `housekeeping` column is kept.
     """
     label = label_of(source)
-    rows = pd.concat([_gene_rows(t) for t in chunks_from(source, (*_START_NAMES, *_END_NAMES))])
+    rows = pd.concat(
+        [_gene_rows(t) for t in read_chunks(source, known=(*_START_NAMES, *_END_NAMES))]
+    )
     if "is_gene" in rows:
         rows = _genes_of_gtf(rows)
     rows = rows.assign(strand=rows.strand.map(_STRANDS))

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
-from predtad.inputs.genome import Genome, around, centres, merged
-from predtad.inputs.placing import place
-from predtad.inputs.sources import Source, intervals_from, label_of
+from hicarn_jax.common.intervals import read_intervals
+from hicarn_jax.common.ranges import around, centres, merged
+from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tracks.placing import place
+from predtad.inputs.genome import Genome
 from predtad.inputs.tracks import Sample
 
 _LOG = logging.getLogger(__name__)
@@ -24,7 +26,7 @@ def load_boundaries(source: Source, genome: Genome, *, label_format: str = "auto
     if label_format not in LABEL_FORMATS:
         raise InputError(f"the label format is one of {', '.join(LABEL_FORMATS)}.")
     label = label_of(source)
-    frame = place(intervals_from(source), genome, label)
+    frame = place(read_intervals(source), genome, label)
     frame = frame.sort_values(["chrom", "start", "end"]).drop_duplicates(["chrom", "start", "end"])
     if label_format == "auto":
         label_format = "domains" if _lists_domains(frame, label) else "boundaries"

@@ -8,9 +8,9 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import drop_rows, read_lines
-from predtad.inputs.builds import name_of_sizes
+from hicarn_jax.common.tracks.builds import name_of_sizes
+from hicarn_jax.common.tracks.placing import check_sizes, place
 from predtad.inputs.genome import Genome
-from predtad.inputs.placing import check_sizes, place
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -1,71 +1,17 @@
 """Which file holds which track: from a flag's words or from a sample sheet."""
 
 import dataclasses
-import glob
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import read_table
-from predtad.inputs.sources import Source
+from hicarn_jax.common.tracks.files import BOUNDARIES, TrackFile, parse_tracks, resolve, track_name
 
-METHYLATION = "methylation"
-BOUNDARIES = "boundaries"  # In a sheet, this "track" names a sample's called boundaries.
-_SYNONYMS = {
-    "POL2": "POLR2A",
-    "POLII": "POLR2A",
-    "RNAPII": "POLR2A",
-    "P300": "EP300",
-    "DNASE": "DNase",
-    "DNASE-SEQ": "DNase",
-    "ATAC-SEQ": "ATAC",
-    "METHYLATION": METHYLATION,
-    "DNA-METHYLATION": METHYLATION,
-    "BOUNDARIES": BOUNDARIES,
-}
 _SAMPLE_NAMES = ("sample", "sample_name", "cell_line", "biosample", "Biosample term name")
 _TRACK_NAMES = ("track", "target", "Experiment target", "factor", "mark", "antibody", "name")
 _FILE_NAMES = ("file", "path", "filename", "peaks")
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class TrackFile:
-    """One replicate of one track."""
-
-    track: str
-    source: Source
-    chain: PathLike | None = None
-
-    @property
-    def paths(self) -> list[Path]:
-        return [resolve(one) for one in (self.source, self.chain) if isinstance(one, str | Path)]
-
-
-def track_name(text: str) -> str:
-    """One spelling for `ctcf`, `CTCF` and ENCODE's `CTCF-human`."""
-    name = re.sub(r"[^\w.]+", "-", text.strip()).upper()
-    name = re.sub(r"^(EGFP|3XFLAG)-|-(HUMAN|MOUSE)$", "", name)
-    if not name.strip("-"):
-        raise InputError(f"{text!r} is not a track's name.")
-    if histone := re.fullmatch(r"(H[234][AB]?K\d+)(AC|ME\d|UB)", name):
-        return histone[1] + histone[2].lower()
-    return _SYNONYMS.get(name, name)
-
-
-def parse_tracks(words: Iterable[str], folder: PathLike = "") -> list[TrackFile]:
-    """From words NAME=FILE. A bare FILE, or a pattern, takes its name up to the first dot."""
-    files = []
-    for word in words:
-        name, _, pattern = (part.strip() for part in word.partition("="))
-        name, pattern = (name, pattern) if "=" in word else ("", name)
-        path = resolve(pattern, folder)
-        found = [str(path)] if path.exists() else sorted(glob.glob(str(path)))
-        if not pattern or not found:
-            raise InputError(f"no file {path if pattern else word}. Give tracks as NAME=FILE.")
-        files += [TrackFile(track_name(name or Path(f).name.split(".")[0]), f) for f in found]
-    return files
 
 
 def read_sheet(path: PathLike) -> dict[str, list[TrackFile]]:
@@ -118,7 +64,3 @@ def sample_in(sheet: dict[str, list[TrackFile]], sample: str, where: object) -> 
             return files
     problem = f"has no sample {sample!r}" if sample else "has several samples"
     raise InputError(f"{where} {problem}. Name one of {listing(sheet)}.")
-
-
-def resolve(path: PathLike, folder: PathLike = "") -> Path:
-    return Path(folder).expanduser() / Path(path).expanduser()

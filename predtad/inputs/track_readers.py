@@ -2,9 +2,7 @@
 
 import dataclasses
 import functools
-import itertools
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,36 +12,30 @@ from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import CHROM_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import Table, drop_rows
+from hicarn_jax.common.tables import Source, Table, drop_rows, label_of, read_chunks
+from hicarn_jax.common.tracks.files import METHYLATION, TrackFile, Tracks, replicates_of
+from hicarn_jax.common.tracks.peaks import Peaks
+from hicarn_jax.common.tracks.placing import check_sizes, place
+from hicarn_jax.common.tracks.reading import is_bigwig, peaks_or_chunks
 from predtad.inputs.genome import BIN, Genome
 from predtad.inputs.liftover import Chain, read_chain
-from predtad.inputs.placing import check_sizes, place
-from predtad.inputs.sources import Source, chunks_from, interval_chunks_from, label_of
-from predtad.inputs.track_files import METHYLATION, TrackFile, track_name
-from predtad.inputs.tracks import Methylation, Peaks, Sample, Signal, Track
+from predtad.inputs.tracks import Methylation, Sample, Signal, Track
 
-TrackSources = Mapping[str, Source | Sequence[Source]] | Iterable[TrackFile]
 _POSITION_NAMES = ("pos", "position", "MAPINFO", *START_NAMES)
 _BETA_NAMES = ("beta", "beta_value", "methylation", "percentMeth", "value", "score")
 
 
 def load_sample(
-    genome: Genome, tracks: TrackSources, *, name: str = "sample", chain: PathLike | None = None
+    genome: Genome, tracks: Tracks, *, name: str = "sample", chain: PathLike | None = None
 ) -> Sample:
     """`tracks` maps each name to a file or a data frame, or to a list of replicates.
 
     `chain` lifts them to `genome` from another build.
     """
-    if isinstance(tracks, Mapping):
-        tracks = [
-            TrackFile(track_name(track), source)
-            for track, sources in tracks.items()
-            for source in (sources if isinstance(sources, list | tuple) else [sources])
-        ]
-    replicates: dict[str, list[TrackFile]] = {}
-    for file in tracks:
-        lifted = dataclasses.replace(file, chain=file.chain or chain)
-        replicates.setdefault(file.track, []).append(lifted)
+    replicates = {
+        track: [dataclasses.replace(file, chain=file.chain or chain) for file in files]
+        for track, files in replicates_of(tracks).items()
+    }
     if not replicates:
         raise InputError(f"{name} has no tracks. Give at least one, as in CTCF=peaks.narrowPeak.")
     chains = functools.cache(read_chain)
@@ -72,31 +64,17 @@ def _peaks_or_signal(
     source: Source, genome: Genome, lift: Chain | None
 ) -> pd.DataFrame | np.ndarray:
     label = label_of(source)
-    if re.search(r"\.(bam|cram|bb|bigbed|bignarrowpeak|wig)(\.gz)?$", label.lower()):
-        raise InputError(
-            f"{label}: give peaks as narrowPeak or BED, or signal as bigWig or bedGraph."
-        )
-    is_bigwig = label.lower().endswith((".bw", ".bigwig"))
-    if not is_bigwig:
-        chunks = interval_chunks_from(source)
-        first = next(chunks)
-        chunks = itertools.chain([first], chunks)
-        if not _is_signal(first, label):
-            return _placed(pd.concat(list(chunks)), genome, label, lift)
+    rows = () if is_bigwig(source) else peaks_or_chunks(source)
+    if isinstance(rows, pd.DataFrame):
+        return _placed(rows, genome, label, lift)
     if lift:
         raise InputError(f"{label} is a signal track, and a chain file lifts only peaks.")
-    means = _bigwig_means(label, genome) if is_bigwig else _bedgraph_means(chunks, genome, label)
+    means = (
+        _bigwig_means(label, genome) if is_bigwig(source) else _bedgraph_means(rows, genome, label)
+    )
     if not means.any():
         raise InputError(f"{label} has no signal on the chromosomes of {genome.name}.")
     return means
-
-
-def _is_signal(frame: pd.DataFrame, label: str) -> bool:
-    """A bedGraph by its name, or by intervals that follow one another with no space between."""
-    if "score" not in frame or "signal" in frame or "name" in frame:
-        return False
-    joined = frame.start.isin(frame.end).mean() > 0.5
-    return joined or bool(re.search(r"\.(bedgraph|bdg|bg)(\.\w+)?$", label.lower()))
 
 
 def _placed(frame: pd.DataFrame, genome: Genome, label: str, lift: Chain | None) -> pd.DataFrame:
@@ -140,7 +118,7 @@ def _bigwig_means(path: str, genome: Genome) -> np.ndarray:
 
 def _methylation(source: Source, genome: Genome, lift: Chain | None) -> np.ndarray:
     label, frames = label_of(source), []
-    for table in chunks_from(source, (*_POSITION_NAMES, *_BETA_NAMES)):
+    for table in read_chunks(source, known=(*_POSITION_NAMES, *_BETA_NAMES)):
         frames.append(intervals_of(table, _methylation_columns(table)))
     sites = pd.concat(frames)
     sites = _placed(

@@ -11,9 +11,9 @@ from hicarn_jax.callers.domains.calling import call_tads
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import atomic_folder
+from hicarn_jax.common.tracks.files import resolve
 from hicarn_jax.config import METHODS, completed
 from hicarn_jax.io.read import open_map
-from predtad.inputs.track_files import resolve
 from predtad.pipeline.runner import Runner, Stage
 from predtad.workflows.simulate import write_study
 

@@ -11,11 +11,12 @@ from ml_collections import ConfigDict
 
 from hicarn_jax.common.chroms import match_chrom
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.tracks.files import resolve
+from hicarn_jax.common.tracks.placing import check_sizes
 from hicarn_jax.io.read import open_map
 from predtad.config import settings_of
 from predtad.genes.expression import Cutoffs
-from predtad.inputs.placing import check_sizes
-from predtad.inputs.track_files import read_sheet, resolve
+from predtad.inputs.track_files import read_sheet
 from predtad.model.prediction import check_names, predict_files
 from predtad.model.stored import load_model
 from predtad.pipeline.contact_stages import CALLS, contact_map

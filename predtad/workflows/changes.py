@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike, atomic_folder
+from hicarn_jax.common.tracks.files import BOUNDARIES, TrackFile, resolve
+from hicarn_jax.common.tracks.placing import place
 from predtad.changes.called import compare_called
 from predtad.changes.comparison import Comparison
 from predtad.changes.predicted import compare_predicted
 from predtad.inputs.annotation import load_annotation
 from predtad.inputs.assemblies import load_genome
 from predtad.inputs.labels import load_boundaries
-from predtad.inputs.placing import place
 from predtad.inputs.records import read_record
-from predtad.inputs.sources import intervals_from
-from predtad.inputs.track_files import BOUNDARIES, TrackFile, read_sheet, resolve, sample_in
+from predtad.inputs.track_files import read_sheet, sample_in
 from predtad.inputs.track_readers import load_sample
 from predtad.model import prediction
 from predtad.model.stored import load_model
@@ -81,7 +82,7 @@ def compare_files(
     inputs += [*called.values(), *([resolve(blacklist)] if blacklist else [])]
     with atomic_folder(out_dir, inputs=inputs) as scratch:
         genome = load_genome(assembly, gaps)
-        listed = place(intervals_from(blacklist), genome, str(blacklist)) if blacklist else None
+        listed = place(read_intervals(blacklist), genome, str(blacklist)) if blacklist else None
         if called:
             boundaries = {
                 name: load_boundaries(path, genome, label_format=label_format)
@@ -112,7 +113,7 @@ def _from_path(path: Path, name: str) -> SampleFiles:
         raise InputError(f"no file {path}. For a sample of a sheet, give --sheet.")
     if path.is_dir():
         return _from_prediction(path, name)
-    frame = intervals_from(path)
+    frame = read_intervals(path)
     if "name" in frame and frame["name"].str.startswith(prediction.PREDICTED).all():
         # Predicted boundaries are made again, from the tracks that the samples share.
         return _from_prediction(path.parent, name)

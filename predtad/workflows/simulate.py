@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from predtad.inputs.genome import around, nearest
+from hicarn_jax.common.ranges import around, nearest
 from predtad.inputs.labels import HALF_WIDTH
 
 DEMO_SIZES = {f"chr{number}": 40_000_000 for number in range(1, 9)}

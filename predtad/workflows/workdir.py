@@ -9,10 +9,10 @@ from ml_collections import ConfigDict
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.common.spreadsheet import write_tsv
+from hicarn_jax.common.tracks.builds import BUILDS, build_named
 from predtad.config import ANNOTATION_FIELDS, checked_section, settings_of
 from predtad.inputs.annotation import load_annotation
 from predtad.inputs.assemblies import load_genome
-from predtad.inputs.builds import BUILDS, build_named
 from predtad.inputs.genome import Genome
 from predtad.inputs.labels import load_boundaries
 from predtad.inputs.records import write_bedgraph, write_record

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.intervals import read_intervals
+from hicarn_jax.common.intervals import read_intervals, read_loops
 from hicarn_jax.common.tables import read_rows, read_table
 
 CLEAN = "chr1\t100\t2000\t1.5\nchr1\t3000\t4000\t22.25\nchr2\t5000\t6000\t3\n"
@@ -150,3 +150,25 @@ def test_reading_undoes_writing_at_any_chunk_size(tmp_path_factory, rows, delimi
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("hicarn_jax.common.lines._CHUNK_CHARACTERS", chunk)
         assert read_intervals(path).to_dict("list") == frame.to_dict("list")
+
+
+LOOPS = {"chrom1": ["c"], "start1": [1], "end1": [2], "chrom2": ["c"], "start2": [7], "end2": [9]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "c\t1\t2\tc\t7\t9\n",
+        "c\t7\t9\tc\t1\t2\tloop\t5\t.\t.\n",
+        "#chr1\tx1\tx2\tchr2\ty1\ty2\tcolor\n# juicer_tools\nc\t1\t2\tc\t7\t9\t0,255,255\n",
+    ],
+)
+def test_loops_come_with_their_anchors_in_order(file, text):
+    assert read_loops(file(text)).to_dict("list") == LOOPS
+    assert read_loops(pd.DataFrame(LOOPS)).to_dict("list") == LOOPS
+
+
+@pytest.mark.parametrize("text", ["", "#chrom1\tstart1\tend1\n", "chrom1\tstart1\tend1\n"])
+def test_a_caller_may_have_found_nothing(file, text):
+    assert read_loops(file(text)).to_dict("list") == {name: [] for name in LOOPS}
+    assert read_intervals(file(text), allow_empty=True).empty

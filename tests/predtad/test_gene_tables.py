@@ -32,7 +32,7 @@ def saved(tmp_path):
     return save
 
 
-def test_a_clinical_table_from_cbioportal(saved):
+def test_a_clinical_read_table_cbioportal(saved):
     groups = [
         predtad.analyse_survival(saved(CBIOPORTAL), column).groups.to_numpy().tolist()
         for column in ("therapy", "RET")

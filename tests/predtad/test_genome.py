@@ -4,11 +4,12 @@ import pytest
 
 import predtad
 from hicarn_jax.common.errors import InputError
-from predtad.inputs.builds import build_sizes
-from predtad.inputs.genome import BIN, nearest
+from hicarn_jax.common.ranges import nearest
+from hicarn_jax.common.tracks.builds import build_sizes
+from hicarn_jax.common.tracks.files import TrackFile
+from hicarn_jax.common.tracks.placing import place
+from predtad.inputs.genome import BIN
 from predtad.inputs.liftover import read_chain
-from predtad.inputs.placing import place
-from predtad.inputs.track_files import TrackFile
 
 
 def test_coverage_equals_counting_base_pairs(small, bed):

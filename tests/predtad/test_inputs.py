@@ -5,9 +5,10 @@ import pytest
 
 import predtad
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.tracks.files import track_name
 from predtad.inputs.gene_lists import listed_genes
 from predtad.inputs.labels import label_bins
-from predtad.inputs.track_files import gather_tracks, track_name
+from predtad.inputs.track_files import gather_tracks
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,31 @@
 """The builds known by name, from the tables that bioframe ships."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping
 
 import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
-from predtad.inputs.genome import no_gaps
 
 BUILDS = ("hg19", "hg38", "mm10", "mm39", "mm9", "hs1")
 _OTHER_NAMES = {"grch37": "hg19", "grch38": "hg38", "grcm38": "mm10", "grcm39": "mm39"}
+
+
+def no_gaps() -> pd.DataFrame:
+    return pd.DataFrame({"chrom": [], "start": [], "end": [], "kind": []}).astype(
+        {"chrom": str, "start": int, "end": int, "kind": str}
+    )
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Assembly:
+    """The chromosomes that rows are placed on. `name` stands for them in messages."""
+
+    name: str
+    sizes: dict[str, int]
+    gaps: pd.DataFrame = dataclasses.field(default_factory=no_gaps)  # chrom, start, end, kind
+    has_gap_table: bool = False  # If not, `gaps` holds only the centromeres, roughly.
 
 
 def build_named(assembly: object) -> str | None:

@@ -7,25 +7,31 @@ import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.ranges import covered
 from hicarn_jax.common.tables import drop_rows
-from predtad.inputs.builds import BUILDS, build_sizes, name_of_sizes
-from predtad.inputs.genome import Genome
+from hicarn_jax.common.tracks.builds import BUILDS, Assembly, build_sizes, name_of_sizes
 
 # A bin of a Hi-C map, or a boundary widened around one, may run past the chromosome's end.
 _END_SLACK = 200_000
 
 
-def check_sizes(sizes: Mapping[str, int], genome: Genome, source: str) -> None:
+class MisplacedError(InputError):
+    """The rows are sound, but of another build or otherwise not where they belong."""
+
+
+def check_sizes(sizes: Mapping[str, int], genome: Assembly, source: str) -> None:
     """For files that state their chromosomes' lengths."""
     given = {plain_name(chrom): size for chrom, size in sizes.items()}
     shared = [chrom for chrom in genome.sizes if plain_name(chrom) in given]
     if not shared or any(given[plain_name(chrom)] != genome.sizes[chrom] for chrom in shared):
         other = name_of_sizes(sizes) or "another genome"
-        raise InputError(f"{source} has the chromosome lengths of {other}, not of {genome.name}.")
+        raise MisplacedError(
+            f"{source} has the chromosome lengths of {other}, not of {genome.name}."
+        )
 
 
 def place(
-    frame: pd.DataFrame, genome: Genome, source: str, *, mapped: bool = False, quiet: bool = False
+    frame: pd.DataFrame, genome: Assembly, source: str, *, mapped: bool = False, quiet: bool = False
 ) -> pd.DataFrame:
     """The rows on the genome's chromosomes, spelled its way. Another build's are refused.
 
@@ -35,7 +41,7 @@ def place(
     codes, names = pd.factorize(frame.chrom)
     spelled = [n if n in genome.sizes else spelling.get(plain_name(n), "") for n in names]
     if not any(spelled):
-        raise InputError(
+        raise MisplacedError(
             f"{source} has no chromosome of {genome.name}: it has {listing(names, 4)}, "
             f"where {genome.name} has {listing(genome.sizes, 4)}."
         )
@@ -53,7 +59,7 @@ def place(
 
 
 def _refuse_if_foreign(
-    frame: pd.DataFrame, genome: Genome, source: str, beyond: np.ndarray
+    frame: pd.DataFrame, genome: Assembly, source: str, beyond: np.ndarray
 ) -> None:
     build = _build_that_fits(frame, genome)
     if build or beyond.mean() > 0.001:
@@ -62,23 +68,22 @@ def _refuse_if_foreign(
         _refuse(source, genome, build, f"{evidence} of their chromosome")
 
 
-def _refuse_if_in_gaps(frame: pd.DataFrame, genome: Genome, source: str) -> None:
-    unsequenced = genome.coverage(genome.gaps[genome.gaps.kind != "centromere band"]) >= 1
-    inside = unsequenced[genome.bin_of(frame)]
+def _refuse_if_in_gaps(frame: pd.DataFrame, genome: Assembly, source: str) -> None:
+    inside = covered(frame, genome.gaps[genome.gaps.kind != "centromere band"])
     if inside.sum() >= 10 and inside.mean() > 0.003:
         evidence = f"{inside.sum():,} rows lie in its assembly gaps"
         _refuse(source, genome, _build_that_fits(frame, genome), evidence)
 
 
-def _refuse(source: str, genome: Genome, build: str | None, evidence: str) -> None:
+def _refuse(source: str, genome: Assembly, build: str | None, evidence: str) -> None:
     verdict = f"looks like {build}, not" if build else "is not from"
-    raise InputError(
+    raise MisplacedError(
         f"{source} {verdict} {genome.name}: {evidence}. "
         "Name the right assembly, or lift peaks with a chain file."
     )
 
 
-def _build_that_fits(frame: pd.DataFrame, genome: Genome) -> str | None:
+def _build_that_fits(frame: pd.DataFrame, genome: Assembly) -> str | None:
     """Of the other builds that hold every row, the one whose ends the rows come nearest."""
     last = frame.groupby("chrom").start.max().groupby(plain_name).max()
     room = {}

@@ -1,0 +1,1 @@
+"""ChIP-seq tracks, as `hicarn` and `predtad` both name, read and check them."""
