@@ -1,10 +1,11 @@
-"""The default settings for each method. docs/config.md explains every field."""
+"""The default settings for each method. docs/reference/config.md explains every field."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from ml_collections import ConfigDict
 
+from hicarn_jax.common.configs import overlay, section
 from hicarn_jax.common.errors import InputError
 
 METHODS = ("multiscale", "hicarn1", "hicarn2")
@@ -78,31 +79,26 @@ _HICARN2: dict[str, dict[str, Any]] = {
 
 
 def default_config(method: str = DEFAULT_MODEL) -> ConfigDict:
-    """Its sections are locked, so that a mistyped field is an error. New sections may be added."""
+    """The default settings of a method, for `train_and_evaluate` and `hicarn enhance --config`.
+
+    Args:
+        method: multiscale, hicarn1 or hicarn2.
+
+    Returns:
+        A config whose sections are locked, so that a mistyped field is an error. New sections
+        may be added.
+    """
     if method not in METHODS:
         raise InputError(f"no method {method!r}. Choose from {', '.join(METHODS)}.")
     own = dict(zip(METHODS, (_MULTISCALE, _HICARN1, _HICARN2), strict=True))[method]
     config = ConfigDict({"method": method, "data_dir": ".", "seed": 0})
     for name, shared in _SHARED.items():
-        config[name] = ConfigDict({**shared, **own.get(name, {})}).lock()
+        config[name] = section({**shared, **own.get(name, {})})
     return config
 
 
 def completed(given: ConfigDict | Mapping[str, Any]) -> ConfigDict:
     """The defaults with `given` laid over them. Other programs' sections are left out."""
     config = default_config(given.get("method", DEFAULT_MODEL))
-    for name, value in given.items():
-        if name not in config and not isinstance(value, ConfigDict | Mapping):
-            raise InputError(f"the config has no field {name}. Is its section missing?")
-    config.data_dir = str(given.get("data_dir", config.data_dir))
-    config.seed = given.get("seed", config.seed)
-    for name in _SHARED:
-        for field, value in given.get(name, {}).items():
-            if field not in config[name]:
-                raise InputError(f"the config of {config.method} has no field {name}.{field}.")
-            try:
-                config[name][field] = tuple(value) if isinstance(value, list) else value
-            except TypeError as error:
-                kind = config[name].get_type(field).__name__
-                raise InputError(f"{name}.{field} takes a {kind}, not {value!r}.") from error
-    return config
+    foreign = [n for n, value in given.items() if isinstance(value, ConfigDict | Mapping)]
+    return overlay(config, {n: v for n, v in given.items() if n in config or n not in foreign})

@@ -1,9 +1,8 @@
 """The `predtad` section of a config."""
 
-import difflib
-
 from ml_collections import ConfigDict
 
+from hicarn_jax.common.configs import overlay
 from hicarn_jax.common.errors import InputError
 from predtad.model.settings import Settings
 
@@ -33,7 +32,7 @@ def default_config() -> ConfigDict:
 
 
 def cell_line_config(name: str, *, labels: str) -> ConfigDict:
-    """For a data folder laid out as docs/predtad-accuracy.md describes."""
+    """For a data folder laid out as docs/benchmarks.md describes."""
     config = default_config()
     section = config.predtad
     section.assembly = "hg19"
@@ -52,27 +51,7 @@ def checked_section(config: ConfigDict) -> ConfigDict:
     """The section over its defaults, with a mistyped field refused."""
     if "predtad" not in config:
         raise InputError("the config has no `predtad` section.")
-    return over_defaults(config.predtad, default_config().predtad, "predtad.")
-
-
-def over_defaults(given: ConfigDict, defaults: ConfigDict, prefix: str) -> ConfigDict:
-    """Sets the `given` fields in `defaults`, which must have each of them, and returns it."""
-    for field, value in given.items():
-        if field not in defaults:
-            close = difflib.get_close_matches(field, list(defaults), n=1)
-            hint = f" Did you mean {prefix}{close[0]}?" if close else ""
-            raise InputError(f"the config has no field {prefix}{field}.{hint}")
-        if isinstance(value, ConfigDict) and isinstance(defaults[field], ConfigDict):
-            over_defaults(value, defaults[field], f"{prefix}{field}.")
-            continue
-        try:
-            defaults[field] = tuple(value) if isinstance(value, list) else value
-        except TypeError as error:
-            kind = defaults.get_type(field).__name__
-            raise InputError(
-                f"the config's {prefix}{field} takes a {kind}, not {value!r}."
-            ) from error
-    return defaults
+    return overlay(default_config().predtad, config.predtad, "predtad.")
 
 
 def settings_of(config: ConfigDict) -> Settings:

@@ -1,7 +1,10 @@
-"""`--config=FILE[:ARGUMENT]`, and `--config.section.field=VALUE` to change one field."""
+"""`--config=FILE[:ARGUMENT]`, and `--config.section.field=VALUE` to change one field.
+
+ml_collections' own flag changes only fields that a named file has set, and takes `a.cool,b.cool`
+for one entry. Our commands run with no file, or with one that leaves fields to their defaults.
+"""
 
 import ast
-import inspect
 import runpy
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,27 +21,16 @@ _PREFIX = "--config."
 
 
 class ConfigFlag(flags.Flag):
-    """Unlike ml_collections' own flag, it also changes fields when no file is named."""
-
-    def __init__(self, help_text: str) -> None:
-        super().__init__(
-            flags.ArgumentParser(),
-            flags.ArgumentSerializer(),
-            "config",
-            None,
-            f"{help_text} --config.FIELD=VALUE changes one field.",
-        )
-        self.overrides: list[tuple[str, str]] = []
+    overrides: Sequence[tuple[str, str]] = ()
 
     def load(self, default: "ConfigDict") -> "ConfigDict":
         """The named file's config, or else `default`, with the command line's changes."""
-        config = load_config(self.value) if self.value else default
-        apply_overrides(config, self.overrides)
-        return config
+        return apply_overrides(load_config(self.value) if self.value else default, self.overrides)
 
 
-def define_config(flag_values: flags.FlagValues, help_text: str) -> ConfigFlag:
-    flag = ConfigFlag(help_text)
+def define_config(flag_values: flags.FlagValues, text: str) -> ConfigFlag:
+    text += " --config.FIELD=VALUE changes one field."
+    flag = ConfigFlag(flags.ArgumentParser(), flags.ArgumentSerializer(), "config", None, text)
     flag_values["config"] = flag
     return flag
 
@@ -65,10 +57,7 @@ def load_config(spec: str) -> "ConfigDict":
     if not path.is_file():
         raise InputError(f"no config file {path}.")
     try:
-        get_config = runpy.run_path(str(path))["get_config"]
-        arguments = [argument] if colon else []
-        inspect.signature(get_config).bind(*arguments)
-        return get_config(*arguments)
+        return runpy.run_path(str(path))["get_config"](*([argument] if colon else []))
     except InputError:
         raise
     except Exception as error:  # The file is the user's program: any fault in it is bad input.
@@ -76,21 +65,24 @@ def load_config(spec: str) -> "ConfigDict":
         raise InputError(f"{path} gives no config: {type(error).__name__}: {reason}") from error
 
 
-def apply_overrides(config: "ConfigDict", overrides: Iterable[tuple[str, str]]) -> None:
+def apply_overrides(config: "ConfigDict", overrides: Iterable[tuple[str, str]]) -> "ConfigDict":
     """Sets dotted fields from text, read as the type that each field has."""
+    from hicarn_jax.common.configs import LENGTH_FIELDS, overlay
+
     for field, text in overrides:
         *sections, name = field.split(".")
         try:
-            section = config
-            for part in sections:
-                section = section[part]
-            kind = section.get_type(name)
-        except (KeyError, AttributeError, TypeError) as error:
-            raise InputError(f"the config has no field {field}.") from error
+            kind = str if name in LENGTH_FIELDS else type(config[field])
+        except (KeyError, TypeError):
+            kind = str  # `overlay` names the field that was meant.
         try:
-            section[name] = _from_text(text, kind)
-        except (ValueError, TypeError, SyntaxError) as error:
+            value = {name: _from_text(text, kind)}
+        except (ValueError, SyntaxError) as error:
             raise InputError(f"--config.{field} takes a {kind.__name__}, not {text!r}.") from error
+        for section in reversed(sections):
+            value = {section: value}
+        overlay(config, value)
+    return config
 
 
 def _from_text(text: str, kind: type) -> Any:

@@ -16,8 +16,8 @@ _OPTIONAL_NAMES = {
     "name": ("name", "tag", "type"),
     "score": ("strength", "boundary_strength", "insulationScore", "probability", "score", "value"),
     "strand": ("strand",),
-    "signal": ("signalValue", "signal", "fold_enrichment"),
-    "summit": ("peak", "summit"),
+    "signal": ("signalValue", "signal", "fold_enrichment", "fc", "Normalized Tag Count"),
+    "summit": ("peak", "summit", "relSummit", "abs_summit"),
 }
 KNOWN_NAMES = (*START_NAMES, *END_NAMES)
 _PARTS = {"chrom": str, "start": np.int64, "end": np.int64}
@@ -47,7 +47,7 @@ def read_intervals(source: Source, *, allow_empty: bool = False) -> pd.DataFrame
 def read_loops(source: Source) -> pd.DataFrame:
     """BEDPE's six columns, perhaps with no rows. Within a chromosome, anchor 1 comes first."""
     try:
-        table = read_table(_calls_of(source), known=(*KNOWN_NAMES, *_ANCHOR_NAMES[0][1]))
+        table = read_table(_calls_of(source), known=_ANCHOR_NAMES[0][1], fewest=6)
     except EmptyTableError:
         return _no_intervals().add_suffix("1").join(_no_intervals().add_suffix("2"))
     order = table.positions
@@ -67,7 +67,7 @@ def read_loops(source: Source) -> pd.DataFrame:
 def interval_chunks(source: Source) -> Iterator[pd.DataFrame]:
     """`read_intervals` in pieces, for files too large to hold."""
     columns = None
-    for table in read_chunks(source, known=KNOWN_NAMES):
+    for table in read_chunks(source, known=KNOWN_NAMES, fewest=3):
         columns = columns or interval_columns(table)
         yield intervals_of(table, columns)
 
@@ -106,11 +106,8 @@ def interval_columns(table: Table) -> dict[str, str]:
         del columns["score"]
     if "strand" in columns and not table.text(order[5]).head(1000).isin([*"+-.*", ""]).all():
         del columns["strand"]
-    elif len(order) in (7, 9, 10) and _holds_signal(table, order):
-        columns["signal"] = order[6]
-        if len(order) == 10 and table.is_numeric(order[9]):
-            columns["summit"] = order[9]
-    return columns
+        return columns
+    return columns | _peak_columns(table, order)
 
 
 def intervals_of(table: Table, columns: dict[str, str]) -> pd.DataFrame:
@@ -129,15 +126,24 @@ def intervals_of(table: Table, columns: dict[str, str]) -> pd.DataFrame:
         table.refuse(bad, columns["end"], "lies before the start")
     if (bad := frame.end > 2**53).any():
         table.refuse(bad, columns["end"], "is longer than any chromosome")
+    if "summit" in frame and frame.summit.between(frame.start, frame.end + 1).all():
+        frame["summit"] -= frame.start  # A position, as MACS's tables give it.
     unplaced = frame.start.isna() | frame.end.isna() | frame.chrom.isin(["", "NA"])
     frame = drop_rows(frame, unplaced, table.source, "lack a chromosome, start or end")
     return frame.astype({"start": np.int64, "end": np.int64})
 
 
-def _holds_signal(table: Table, order: list[str]) -> bool:
-    # BED9 has thickStart where broadPeak has the signal.
-    if not table.is_numeric(order[6]):
-        return False
+def _peak_columns(table: Table, order: list[str]) -> dict[str, str]:
+    """ENCODE's signalValue, pValue and qValue follow BED6, or BED12 in a gappedPeak.
+
+    A narrowPeak's summit comes next. Programs such as IDR add more columns after those.
+    """
+    if len(order) < 7 or len(order) == 8 or not all(map(table.is_numeric, order[6:8])):
+        return {}
     start, end = (table.numbers(column, whole=True) for column in order[1:3])
-    same_text = table.text(order[6]) == table.text(order[1])
-    return not (same_text.all() or table.numbers(order[6]).between(start, end).all())
+    seventh = table.numbers(order[6], whole=(table.text(order[6]) == table.text(order[1])).all())
+    if (seventh.between(start, end) | (seventh.fillna(0) == 0)).all():  # It is BED's thickStart.
+        return {"signal": order[12]} if len(order) == 15 and table.is_numeric(order[12]) else {}
+    if len(order) >= 10 and table.text(order[9]).str.fullmatch(r"-?\d*([.,]0+|,\d{3})?|NA").all():
+        return {"signal": order[6], "summit": order[9]}
+    return {"signal": order[6]}

@@ -1,4 +1,8 @@
-"""Arithmetic on frames of chrom, start and end."""
+"""Arithmetic on frames of chrom, start and end.
+
+bioframe has the like, but takes 1.4 s to import, and its closest, cluster and merge take 3 to 9
+times as long on a peak file. They also go by intervals' ends, where we need their centres.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,26 +1,21 @@
-"""Works out from its first lines how a text table is laid out."""
+"""Works out from its first lines a text table's delimiter, and where its rows begin.
 
-import collections
+The sniffers of DuckDB and pandas misread 6 and 8 of the 24 saved and typed forms of one BED file
+in our tests (titles, `track` lines, runs of spaces), and read text 10 to 20 times as slowly as
+Arrow. So this much is ours, and the cutting of rows into cells is Arrow's and `csv`'s.
+"""
+
 import csv
-import dataclasses
 import re
+import statistics
 from collections.abc import Iterable, Sequence
 
 ROW_NAMES = "row_names"
 MISSING = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
-
 NUMBER = "[-+\u2212]?([0-9][0-9.,'\xa0\u202f]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
 
 _NOT_DATA = re.compile(r'["\s]*(#|(track|browser)\s+(\w+=|position|hide|pack|dense|full))')
-
-
-@dataclasses.dataclass(frozen=True)
-class Layout:
-    delimiter: str  # A space stands for any run of blanks.
-    width: int
-    header: list[str] | None
-    first_row: int  # Index of the first line that may hold data.
-    title_lines: int
+_is_number = re.compile(NUMBER).fullmatch
 
 
 def column_key(name: str) -> str:
@@ -34,11 +29,17 @@ def holds_data(line: str) -> bool:
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
+    """A space stands for any run of blanks."""
     text = " ".join(line.split()) if delimiter == " " else line.rstrip("\n")
-    if '"' not in text:
-        return [cell.strip() for cell in text.split(delimiter)]
-    cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+    quoted = csv.reader([text], delimiter=delimiter, skipinitialspace=True)
+    return [cell.strip() for cell in (next(quoted) if '"' in text else text.split(delimiter))]
+
+
+def trimmed(row: list[str], width: int = 0) -> list[str]:
+    """Without the empty cells at its end, beyond `width`."""
+    while len(row) > width and not row[-1].strip():
+        row = row[:-1]
+    return row
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
@@ -48,58 +49,49 @@ def find_delimiter(lines: Sequence[str]) -> str:
         rows = [split_line(line, delimiter) for line in lines]
         width = _usual_width(rows)
         even = [row for row in rows if len(row) == width]
-        return width > 1, sum(map(_count_numbers, even)), len(even)
+        return width > 1, sum(bool(_is_number(cell)) for row in even for cell in row), len(even)
 
     if 2 * sum("\t" in line.strip() for line in lines) > len(lines):
-        typed_with_both = merit(" ")[2] == len(lines) > merit("\t")[2]
-        return " " if typed_with_both else "\t"
-    best = max(["\t", ";", ",", " "], key=merit)
+        return "\t"
+    best = max("\t;, ", key=merit)
     return best if merit(best)[0] else "\t"
 
 
-def find_layout(lines: Sequence[str], known: Iterable[str]) -> Layout:
-    """`known` are column names that mark a row as the header."""
-    data = [index for index, line in enumerate(lines) if holds_data(line)]
-    delimiter = find_delimiter([lines[index] for index in data])
-    rows = {index: split_line(lines[index], delimiter) for index in data}
-    width = _usual_width(list(rows.values()))
+def find_layout(lines: Sequence[str], known: Iterable[str]) -> tuple[str, int, list[str], int]:
+    """The delimiter, the width, the header if any, and the index of the first line of rows.
 
-    def layout(header: list[str] | None, first_row: int) -> Layout:
-        above = sum(index < first_row - bool(header) for index in data)
-        return Layout(delimiter, width, header and _name_all(header, width), first_row, above)
+    Rows begin where a line has numbers in the columns that usually do. The header is a line
+    above them, or a comment if it has one of the `known` names.
+    """
+    delimiter = find_delimiter(list(filter(holds_data, lines)))
+    rows = {n: split_line(line, delimiter) for n, line in enumerate(lines) if holds_data(line)}
+    width = min(_usual_width(list(rows.values())), max(len(trimmed(r)) for r in rows.values()))
+    numeric = [
+        column
+        for column in range(width)
+        if 3 * sum(len(row) > column and bool(_is_number(row[column])) for row in rows.values())
+        >= len(rows)
+    ]
 
-    full = [index for index in data if len(rows[index]) == width]
-    most_numbers = _usual([_count_numbers(rows[index]) for index in full])
-    numeric = [index for index in full if 2 * _count_numbers(rows[index]) > most_numbers]
-    keys = {column_key(name) for name in known}
-    for index, line in enumerate(lines[: numeric[0] + 1 if most_numbers else len(lines)]):
-        commented = "#" in line[:2]
-        row = split_line(line.replace("#", "", 1), delimiter) if commented else rows.get(index, [])
-        named = any(column_key(cell) in keys for cell in row)
-        if named and _could_be_header(row, width) and _count_numbers(row) < max(most_numbers, 1):
-            return layout(row, index + 1)
-    if not most_numbers:
-        filled = [index for index in full if _could_be_header(rows[index], width)]
-        return layout(None, (filled or full)[0])
-    first = numeric[0]
-    above = [index for index in data if index < first]
-    # Rows whose numbers are missing, as genes with no counts have, are data all the same.
-    while above and len(rows[above[-1]]) == width and _is_sparse_data(rows[above[-1]]):
-        first = above.pop()
-    if above and _could_be_header(rows[above[-1]], width) and not _count_numbers(rows[above[-1]]):
-        return layout(rows[above[-1]], above[-1] + 1)
-    return layout(None, first)
+    def share_of_values(row: list[str]) -> float:
+        cells = [row[column] for column in numeric if column < len(row)] or [""]
+        return statistics.mean(bool(_is_number(c)) or c.lower() in MISSING[1:] for c in cells)
 
-
-def _could_be_header(row: list[str], width: int) -> bool:
-    return len(row) in (width, width - 1) and sum(map(bool, row)) >= min(2, max(1, width - 1))
+    first = next((n for n, row in rows.items() if share_of_values(row) >= 0.5), len(lines))
+    keys, widest = set(map(column_key, known)), max(map(len, rows.values()))
+    for n, line in enumerate(lines[: first + 1]):
+        row = trimmed(split_line(re.sub('^("?)#', r"\1", line), delimiter), width)
+        fits = len(row) >= width - 1 and (len(row) <= widest or delimiter != " ")
+        if fits and keys & set(map(column_key, row)) and share_of_values(row) < 1:
+            return delimiter, max(width, len(row)), _named(row, width), n + 1
+    full = [n for n, row in rows.items() if sum(map(bool, row)) >= min(2, width)]
+    for n in reversed([n for n in full if n < first < len(lines)]):
+        if len(row := trimmed(rows[n], width)) in (width - 1, width) and any(row[numeric[0] :]):
+            return delimiter, width, _named(row, width), n + 1
+    return delimiter, width, [], first if first < len(lines) else min(full or rows)
 
 
-def _is_sparse_data(row: list[str]) -> bool:
-    return bool(_count_numbers(row)) or any(cell.lower() in MISSING[1:] for cell in row)
-
-
-def _name_all(header: list[str], width: int) -> list[str]:
+def _named(header: list[str], width: int) -> list[str]:
     # R leaves the column of row names unnamed, or out of the header altogether.
     names = [""] * (width - len(header)) + header
     names[0] = names[0] or ROW_NAMES
@@ -110,14 +102,6 @@ def _name_all(header: list[str], width: int) -> list[str]:
     ]
 
 
-def _count_numbers(row: list[str]) -> int:
-    return sum(bool(re.fullmatch(NUMBER, cell)) for cell in row)
-
-
 def _usual_width(rows: list[list[str]]) -> int:
-    return _usual([len(row) for row in rows])
-
-
-def _usual(values: list[int]) -> int:
     # On a tie the later value wins: titles and headers come first.
-    return collections.Counter(reversed(values)).most_common(1)[0][0]
+    return statistics.mode(map(len, reversed(rows)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.gene_tables import read_genes
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import Source, label_of
@@ -14,7 +15,6 @@ from hicarn_jax.common.tracks.motifs import read_motifs
 from hicarn_jax.common.tracks.peaks import Peaks
 from hicarn_jax.common.tracks.placing import place
 from predtad.inputs.gene_lists import listed_genes
-from predtad.inputs.gene_tables import read_genes
 from predtad.inputs.genome import Genome
 
 _MOST_FACTORS = 2000

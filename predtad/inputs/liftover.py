@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import drop_rows, read_lines
+from hicarn_jax.common.tables import drop_rows
 from hicarn_jax.common.tracks.builds import name_of_sizes
 from hicarn_jax.common.tracks.placing import check_sizes, place
 from predtad.inputs.genome import Genome
@@ -35,8 +36,11 @@ class Chain:
         )
         width, old_width = lifted.end - lifted.start, (frame.end - frame.start).to_numpy()
         if "summit" in lifted:
-            turned = (first.step < 0) & (lifted.summit >= 0)
-            lifted["summit"] = lifted.summit.mask(turned, width - 1 - lifted.summit)
+            # It lands by itself, as an indel may lie between it and either end.
+            given = lifted.summit.fillna(-1).to_numpy(np.int64)
+            summit = self._land(frame.chrom, frame.start.to_numpy() + given)
+            landed = (given >= 0) & (summit.chain == first.chain)
+            lifted["summit"] = (summit.target - lifted.start).where(landed, -1)
         whole = (first.chain == last.chain) & (first.chain >= 0)
         kept = whole & (width <= 2 * old_width + 1) & (2 * width >= old_width)
         return drop_rows(lifted, ~kept, source, f"{self.path} does not lift")

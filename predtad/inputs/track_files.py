@@ -16,7 +16,7 @@ _FILE_NAMES = ("file", "path", "filename", "peaks")
 
 def read_sheet(path: PathLike) -> dict[str, list[TrackFile]]:
     """Each sample's files, relative to the sheet. With no sample column, the one key is ""."""
-    table = read_table(path, known=(*_SAMPLE_NAMES, *_TRACK_NAMES, *_FILE_NAMES))
+    table = read_table(path, known=(*_SAMPLE_NAMES, *_TRACK_NAMES, *_FILE_NAMES), fewest=2)
     if not table.has_header and len(table.columns) in (2, 3):
         *samples, track, file = table.columns
         sample, chain = next(iter(samples), None), None

@@ -10,19 +10,16 @@ import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.intervals import CHROM_NAMES, START_NAMES, intervals_of
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import Source, Table, drop_rows, label_of, read_chunks
+from hicarn_jax.common.tables import Source, label_of
 from hicarn_jax.common.tracks.files import METHYLATION, TrackFile, Tracks, replicates_of
 from hicarn_jax.common.tracks.peaks import Peaks
 from hicarn_jax.common.tracks.placing import check_sizes, place
 from hicarn_jax.common.tracks.reading import is_bigwig, peaks_or_chunks
 from predtad.inputs.genome import BIN, Genome
 from predtad.inputs.liftover import Chain, read_chain
+from predtad.inputs.methylation import read_methylation
 from predtad.inputs.tracks import Methylation, Sample, Signal, Track
-
-_POSITION_NAMES = ("pos", "position", "MAPINFO", *START_NAMES)
-_BETA_NAMES = ("beta", "beta_value", "methylation", "percentMeth", "value", "score")
 
 
 def load_sample(
@@ -117,28 +114,5 @@ def _bigwig_means(path: str, genome: Genome) -> np.ndarray:
 
 
 def _methylation(source: Source, genome: Genome, lift: Chain | None) -> np.ndarray:
-    label, frames = label_of(source), []
-    for table in read_chunks(source, known=(*_POSITION_NAMES, *_BETA_NAMES)):
-        frames.append(intervals_of(table, _methylation_columns(table)))
-    sites = pd.concat(frames)
-    sites = _placed(
-        drop_rows(sites, sites.score.isna(), label, "have no beta"), genome, label, lift
-    )
-    if sites.score.min() < 0 or sites.score.max() > 100:
-        raise InputError(f"{label} has values outside 0 to 1 (or 100%). Give beta, not M-values.")
-    beta = sites.score.to_numpy() / (100 if sites.score.max() > 1 else 1)
-    return np.array([genome.touching(sites, beta), genome.touching(sites)])
-
-
-def _methylation_columns(table: Table) -> dict[str, str]:
-    order = table.positions
-    if table.find(*_POSITION_NAMES):
-        chrom, position = table.require(*CHROM_NAMES), table.require(*_POSITION_NAMES)
-        beta = table.require(*_BETA_NAMES)
-    else:
-        # Position and beta; bedGraph; Bismark's coverage; bedMethyl.
-        place_of_beta = {3: 2, 4: 3, 6: 3, 11: 10}.get(len(order))
-        if place_of_beta is None:
-            raise InputError(f"{table.source} needs a header with chrom, pos and beta.")
-        chrom, position, beta = order[0], order[1], order[place_of_beta]
-    return {"chrom": chrom, "start": position, "end": position, "score": beta}
+    sites = _placed(read_methylation(source), genome, label_of(source), lift)
+    return np.array([genome.touching(sites, sites.score.to_numpy()), genome.touching(sites)])

@@ -7,6 +7,7 @@ from ml_collections import ConfigDict
 
 from hicarn_jax import config as enhancer_config
 from hicarn_jax.callers.domains.insulation import DEFAULT_MIN_STRENGTH
+from hicarn_jax.common.configs import overlay
 from predtad import config as predtad_config
 from predtad.genes.enrichment import PERMUTATIONS
 from predtad.genes.expression import Cutoffs
@@ -42,7 +43,7 @@ def completed_study(given: ConfigDict) -> ConfigDict:
     config = enhancer_config.default_config(given.get("method", enhancer_config.DEFAULT_MODEL))
     config.predtad = predtad_config.default_config().predtad
     config.update(_STAGE_SECTIONS)
-    predtad_config.over_defaults(given, config, "")
+    overlay(config, given)
     for name in (*_STAGE_SECTIONS, "predtad", "enhance"):
         if name not in given:
             del config[name]

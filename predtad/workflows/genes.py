@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.gene_tables import read_genes
 from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.common.spreadsheet import write_tsv
 from predtad.changes.trust import trust_statement
@@ -17,7 +18,6 @@ from predtad.genes.findings import Findings
 from predtad.genes.nearby import WINDOW, genes_near_changes
 from predtad.genes.survival import Survival, analyse_survival
 from predtad.inputs.gene_lists import listed_genes, read_gene_sets
-from predtad.inputs.gene_tables import read_genes
 from predtad.inputs.genome import Genome
 from predtad.report.genes import genes_report
 from predtad.report.locus import first_loci, named_loci

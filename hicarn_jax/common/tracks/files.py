@@ -3,6 +3,8 @@
 import dataclasses
 import difflib
 import glob
+import itertools
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -55,7 +57,10 @@ def track_name(text: str) -> str:
 def parse_tracks(words: Iterable[str], folder: PathLike = "") -> list[TrackFile]:
     """From NAME=FILE,... A bare FILE, or a pattern, takes its name up to the first dot."""
     files = []
-    for word in (word for text in words for word in text.split(",") if word.strip()):
+    lists = (
+        [w] if os.path.isfile(resolve(w.split("=", 1)[-1], folder)) else w.split(",") for w in words
+    )
+    for word in filter(str.strip, itertools.chain.from_iterable(lists)):
         name, _, pattern = (part.strip() for part in word.partition("="))
         name, pattern = (name, pattern) if "=" in word else ("", name)
         path = resolve(pattern, folder)

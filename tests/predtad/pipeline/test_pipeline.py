@@ -58,7 +58,7 @@ def test_a_rerun_does_only_what_changed(config, tmp_path):
             r"no field genes.expresion\. Did you mean genes.expression",
         ),
         ({"comapre": {}}, "Did you mean compare"),
-        ({"genes": {"window": "far"}}, "takes a int"),
+        ({"genes": {"window": "far"}}, "is a length"),
         ({"genes": {"gene_sets": "gone.gmt"}}, "which genes.gene_sets names"),
         ({"genes": {"expression": "expression.tsv"}}, "tumour_vs_normal"),
         ({"genes": {"patients": "patients.tsv", "survival_column": "nope"}}, "no column nope"),
