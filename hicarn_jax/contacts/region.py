@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from hicarn_jax.common import region
 from hicarn_jax.common.arrays import moving_sums
 from hicarn_jax.common.chroms import match_chrom
-from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.lengths import parse_span
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.limits import check_analysed_band
@@ -16,37 +15,10 @@ from hicarn_jax.contacts.limits import check_analysed_band
 _EXCERPT_BINS = 200
 
 
-@dataclasses.dataclass(frozen=True)
-class Region:
-    """In base pairs, from zero; `end` is the first one outside."""
-
-    chrom: str
-    start: int
-    end: int
-
-    def __str__(self) -> str:
-        return f"{self.chrom}:{self.start}-{self.end}"
-
+class Region(region.Region):
     @classmethod
     def parse(cls, text: str, contacts: ContactMap) -> "Region":
-        """Takes chr4, chr4:40,000,000-42,500,000, 4:40M-42.5M and chr4:40-42.5Mb."""
-        sizes = contacts.bins.sizes
-        name, colon, span = text.strip().rpartition(":")
-        if not colon or text in sizes:
-            chrom = match_chrom(text, sizes, contacts.path)
-            return cls(chrom, 0, sizes[chrom])
-        chrom = match_chrom(name, sizes, contacts.path)
-        start, end = parse_span(chrom, span)
-        if not start < min(end, sizes[chrom]):
-            raise InputError(
-                f"the region {text} is empty: it runs from {start:,} to {end:,}, and {chrom} has "
-                f"{sizes[chrom]:,} bp."
-            )
-        return cls(chrom, start, min(end, sizes[chrom]))
-
-    def bins(self, resolution: int) -> range:
-        """Those of its chromosome that it touches."""
-        return range(self.start // resolution, -(-self.end // resolution))
+        return cls.within(text, contacts.bins.sizes, contacts.path)
 
 
 def chroms_of(regions: Iterable[str]) -> list[str]:

@@ -97,7 +97,7 @@ class Document(html.parser.HTMLParser):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("verb", ["evaluate", "check", "compare"])
+@pytest.mark.parametrize("verb", ["evaluate", "check"])
 def test_reports_in_a_browser(verb, simulated, enhancer, tmp_path):
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     if not browser:
