@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from hicarn_jax.common.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from hicarn_jax.analysis.evaluating import evaluate as evaluate
+    from hicarn_jax.analysis.piling_up import pileup as pileup
     from hicarn_jax.analysis.plotting import plot as plot
     from hicarn_jax.callers.domains.calling import call_tads as call_tads
     from hicarn_jax.callers.loops.calling import call_loops as call_loops
     from hicarn_jax.callers.structure.building import build_structures as build_structures
     from hicarn_jax.callers.structure.building import compare_structures as compare_structures
     from hicarn_jax.conditions.comparison import compare as compare
-    from hicarn_jax.evaluation.against_truth import evaluate as evaluate
     from hicarn_jax.evaluation.checking import check as check
 
 # Imported on first use: calling domains should not wait for JAX or matplotlib.
@@ -26,7 +27,8 @@ _HOMES = {
     "check": ".evaluation.checking",
     "compare": ".conditions.comparison",
     "compare_structures": ".callers.structure.building",
-    "evaluate": ".evaluation.against_truth",
+    "evaluate": "evaluating",
+    "pileup": "piling_up",
     "plot": "plotting",
 }
 

@@ -37,7 +37,7 @@ _SHOWN = ["map", "psnr", "ssim", "genomedisco", "scc", "deviance", "tad_concorda
 
 def main(*maps: str) -> None:
     require(FLAGS, truth="deep.mcool", out="scores")
-    from hicarn_jax.evaluation.against_truth import evaluate
+    from hicarn_jax.analysis.evaluating import evaluate
 
     overall = evaluate(maps=maps, **FLAGS.flag_values_dict()).overall
     shown = overall[_SHOWN].dropna(axis="columns", how="all")

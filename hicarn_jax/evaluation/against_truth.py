@@ -3,18 +3,13 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-import pandas as pd
 
 from hicarn_jax.callers.loops.field import Shape
-from hicarn_jax.common.chroms import Chroms, chrom_names
+from hicarn_jax.common.chroms import Chroms
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.json_file import write_json
-from hicarn_jax.common.output import PathLike, optional_folder
-from hicarn_jax.common.spreadsheet import write_tsv
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins, shared_chroms
 from hicarn_jax.contacts.contact_map import ContactMap
@@ -25,7 +20,7 @@ from hicarn_jax.evaluation.reproducibility import SCC_SMOOTHING, scc
 from hicarn_jax.evaluation.score_tables import Evaluation, summarise
 from hicarn_jax.evaluation.scoring import ChromosomeScores, Settings, Subject, score_chromosome
 from hicarn_jax.evaluation.smoother import smooth
-from hicarn_jax.io.sources import Paths, labels_of, listed, open_alike, unequal_depths
+from hicarn_jax.io.sources import unequal_depths
 
 TRUTH = "truth"
 SMOOTHER = "smoother"
@@ -35,83 +30,43 @@ _FEWEST_BINS = 20
 _log = logging.getLogger(__name__)
 
 
-def evaluate(
-    truth: PathLike,
-    maps: Paths,
-    out: PathLike | None = None,
+def score_maps(
+    maps: dict[str, ContactMap],
+    chroms: Chroms,
     *,
-    input: PathLike | None = None,
-    smoother: bool = False,
-    labels: Sequence[str] | None = None,
-    balance: bool | None = None,
-    scc_radius: int | None = None,
-    max_distance: int | None = None,
-    resolution: int | None = None,
-    chroms: Chroms = None,
-) -> Evaluation:
-    """Scores each of `maps`, scaled to the truth's depth, over the span that the truth covers.
-
-    `input` is the raw map that they were made from. It is scored too, as is a plain `smoother`
-    of it if asked, and gives the held-out deviance. By default values are balanced only if
-    some map is balanced already. `out` gets scores.tsv, scores.json, by_distance.tsv and
-    report.html.
-    """
-    sources = listed(maps)
-    if not sources:
-        raise InputError("name a map to score, as in `hicarn evaluate --truth=DEEP MAP --out=DIR`.")
-    if smoother and not input:
-        raise InputError("--smoother smooths the raw map. Name that with --input.")
-    names = labels_of(sources, labels)
-    if input and str(input) not in map(str, sources):
-        sources, names = [input, *sources], ["input", *names]
-    if len({TRUTH, SMOOTHER if smoother else TRUTH, *names}) < 1 + smoother + len(names):
-        raise InputError(f"the labels truth, input and smoother are taken; not {listing(names)}.")
-    chroms = chrom_names(chroms)
-    opened = open_alike([truth, *sources], resolution, chroms)
-    size, shape = opened[0].bins.resolution, Shape.at(opened[0].bins.resolution)
+    shallow: str | None,
+    smoother: bool,
+    balance: bool | None,
+    scc_radius: int | None,
+    max_distance: int | None,
+) -> tuple[Evaluation, list[ChromosomeScores]]:
+    """`maps` are by label, the truth first. `shallow` is the label of the others' raw map."""
+    opened = list(maps.values())
+    size = opened[0].bins.resolution
     width = in_bins("max_distance", max_distance, size, _FEWEST_BINS // 2)
     radius = round(SCC_SMOOTHING / size) if scc_radius is None else scc_radius
     if not 0 <= radius <= 1000:
         raise InputError(f"--scc_radius is a number of bins from 0 to 1000, not {radius}.")
-    named = dict(zip([TRUTH, *names], opened, strict=True))
-    shallow = names[list(map(str, sources)).index(str(input))] if input else None
     if shallow:
-        named[shallow].refuse_enhanced()
-    with optional_folder(out, [one.path for one in opened]) as folder:
-        flat = (
-            [] if balance is not None else list(compress(named, already_balanced(opened, chroms)))
+        maps[shallow].refuse_enhanced()
+    flat = [] if balance is not None else list(compress(maps, already_balanced(opened, chroms)))
+    settings = Settings(width, radius, bool(balance or flat))
+    run = _Run(maps, shared_chroms(opened, chroms, quiet=True), shallow, smoother, settings)
+    read = width + Shape.at(size).margin
+    parts = list(
+        each_chromosome(run.score, opened, chroms, read, fewest_bins=_FEWEST_BINS, doing="Scoring")
+    )
+    notes = sorted(run.notes)
+    if flat:
+        notes.insert(0, f"{listing(flat)} is balanced already, so every map was balanced.")
+    if any(part.independent_input for part in parts):
+        notes.append(
+            "The input has reads that the truth lacks, so it is taken for another library: "
+            "deviance is against all of the truth's reads."
         )
-        settings = Settings(width, radius, bool(balance or flat))
-        run = _Run(named, shared_chroms(opened, chroms, quiet=True), shallow, smoother, settings)
-        parts = list(
-            each_chromosome(
-                run.score,
-                opened,
-                chroms,
-                width + shape.margin,
-                fewest_bins=_FEWEST_BINS,
-                doing="Scoring",
-            )
-        )
-        notes = sorted(run.notes)
-        if flat:
-            notes.insert(0, f"{listing(flat)} is balanced already, so every map was balanced.")
-        if any(part.independent_input for part in parts):
-            notes.append(
-                "The input has reads that the truth lacks, so it is taken for another library: "
-                "deviance is against all of the truth's reads."
-            )
-        for note in notes:
-            _log.warning(note)
-        result = summarise(parts, size, [*unequal_depths(opened), *notes])
-        if folder:
-            from hicarn_jax.report.evaluation_page import evaluation_page
-
-            write_tsv(pd.concat([result.overall, result.by_chromosome]), folder / "scores.tsv")
-            write_tsv(result.by_distance, folder / "by_distance.tsv")
-            write_json(vars(result), folder / "scores.json")
-            evaluation_page(result, parts, opened[0].path.name).write(folder / "report.html")
-    return result
+    for note in notes:
+        _log.warning(note)
+    return summarise(parts, size, [*unequal_depths(opened), *notes]), parts
 
 
 @dataclasses.dataclass

@@ -13,11 +13,10 @@ from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.evidence import Evidence, Kind
 from hicarn_jax.contacts.expected import balanced
 from hicarn_jax.contacts.hidden_reads import poisson_deviance, scored_pixels
+from hicarn_jax.contacts.pileup import Pileup, Stencil, pile_up
 from hicarn_jax.contacts.region import Excerpt
 from hicarn_jax.evaluation.image_scores import image_scores
 from hicarn_jax.evaluation.reproducibility import by_distance, genomedisco
-
-PILE_UP_RADIUS = 7
 
 # The paper's clamp at 255 means nothing for values that were balanced to sum to 1.
 _UNIT_SUM_DEPTH = 0.2
@@ -38,7 +37,7 @@ class Features:
 
     partition: topdom.Partition
     loops: np.ndarray
-    pile_up: np.ndarray  # around the truth's loops
+    pileup: Pileup  # around the truth's loops
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,7 +144,10 @@ def _features(
         window = default_window("topdom", reads.resolution)
         close = Band(reads.counts[:, : 2 * window + 1], reads.resolution)
         partition = topdom.topdom(balanced(close, weights[label]), window)
-        features[label] = Features(partition, loops, field.pile_up(reference, PILE_UP_RADIUS))
+        pileup = pile_up(
+            reads, field.background, reference, Stencil.of_loops(reads.resolution), good
+        )
+        features[label] = Features(partition, loops, pileup)
     return features, weights
 
 

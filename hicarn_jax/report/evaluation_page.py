@@ -1,22 +1,18 @@
 """The report of `hicarn evaluate`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from scipy.linalg import orthogonal_procrustes
 
-from hicarn_jax.callers.structure.building import evened
-from hicarn_jax.callers.structure.folding import distance_correlation, fold
-from hicarn_jax.common.arrays import ratio
 from hicarn_jax.common.page import Page
-from hicarn_jax.contacts.region import Excerpt
+from hicarn_jax.evaluation.exhibits import AlignedFold, Exhibits
 from hicarn_jax.evaluation.score_tables import Evaluation
-from hicarn_jax.evaluation.scoring import PILE_UP_RADIUS, ChromosomeScores
+from hicarn_jax.evaluation.scoring import ChromosomeScores
 from hicarn_jax.report.charts import add_legend, chart_row, colour, dots_by_group, panel_grid, title
 from hicarn_jax.report.heatmaps import Panel, heatmaps
+from hicarn_jax.report.pileup_page import pileup_figure
 
 _QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _NAMES = {
@@ -36,23 +32,23 @@ _NAMES = {
 }
 
 
-def evaluation_page(result: Evaluation, parts: Sequence[ChromosomeScores], truth: str) -> Page:
+def evaluation_page(result: Evaluation, exhibits: Exhibits, truth: str) -> Page:
     page = Page(f"Scores against {truth}")
     for note in result.notes:
         page.note(note)
     page.text(
-        f"{len(parts)} chromosome(s) in bins of {result.resolution:,} bp, each map scaled to the "
-        "truth's depth. Lower is better for MSE and deviance, and higher for the rest. The truth "
-        "has counting noise of its own, so no other map can score perfectly."
+        f"{result.by_chromosome.chrom.nunique()} chromosome(s) in bins of {result.resolution:,} "
+        "bp, each map scaled to the truth's depth. Lower is better for MSE and deviance, and "
+        "higher for the rest. The truth has counting noise of its own, so no other map can score "
+        "perfectly."
     )
     scores = result.overall.set_index("map")[list(_NAMES)].dropna(axis="columns", how="all")
     scores[scores.columns.intersection(["mse"])] *= 1000
     turned = scores.rename(columns=_NAMES).T.reset_index(names="Score", allow_duplicates=True)
     page.table(turned, digits=3)
-    shown = max(parts, key=lambda part: part.pixels[0])
     page.heading("The maps")
     page.figure(
-        _maps(shown),
+        _maps(exhibits.largest),
         "A stretch near the middle of the largest chromosome. Each map's own TopDom domains are "
         "outlined, and its loops ringed.",
     )
@@ -61,7 +57,7 @@ def evaluation_page(result: Evaluation, parts: Sequence[ChromosomeScores], truth
     page.figure(_by_chromosome(result.by_chromosome), "Each chromosome, to the first 30.")
     page.heading("Domains")
     page.figure(
-        _domains(parts, result.resolution),
+        _domains(exhibits.domain_sizes),
         "TopDom's domains: their number, and the quartiles and middle 90% of their sizes.",
     )
     page.heading("Loops")
@@ -71,14 +67,16 @@ def evaluation_page(result: Evaluation, parts: Sequence[ChromosomeScores], truth
         )
     )
     if result.overall.truth_loops.any():
+        images = {label: one.mean for label, one in exhibits.pileups.items()}
+        captions = {label: f"{one.enrichment:.2f}" for label, one in exhibits.pileups.items()}
         page.figure(
-            _pile_ups(parts, result.resolution),
-            "Mean observed over expected around the truth's loops, with its value at the centre. "
+            pileup_figure(images, captions, result.resolution),
+            "Mean observed over expected around the truth's loops, and its centre over its flanks. "
             "Enhancement weakens loops, the more so the shallower its input.",
         )
     page.heading("3D structure")
     page.figure(
-        _structures(shown.excerpt),
+        _structures(exhibits.folds),
         "3DMax on the stretch above, from its start (dark) to its end (light). r is the "
         "correlation of pairwise distances with the truth's.",
     )
@@ -114,13 +112,8 @@ def _by_chromosome(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _domains(parts: Sequence[ChromosomeScores], resolution: int) -> Figure:
-    labels = list(parts[0].features)
-    sizes = [
-        np.concatenate([np.diff(part.features[label].partition.domains)[:, 0] for part in parts])
-        * (resolution / 1e3)
-        for label in labels
-    ]
+def _domains(domain_sizes: Mapping[str, np.ndarray]) -> Figure:
+    labels, sizes = list(domain_sizes), [own / 1e3 for own in domain_sizes.values()]
     figure, (numbers, spreads) = chart_row(2, height=1.2 + 0.4 * len(labels))
     places, colours = range(len(labels)), ["k", *map(colour, range(len(labels) - 1))]
     bars = numbers.barh(places, list(map(len, sizes)), color=colours)
@@ -137,43 +130,16 @@ def _domains(parts: Sequence[ChromosomeScores], resolution: int) -> Figure:
     return figure
 
 
-def _pile_ups(parts: Sequence[ChromosomeScores], resolution: int) -> Figure:
-    means = {
-        label: ratio(sums, counts, 1)
-        for label in parts[0].features
-        for sums, counts in [np.sum([part.features[label].pile_up for part in parts], axis=0)]
-    }
-    top, reach = (
-        max(1.5, *(one.max() for one in means.values())),
-        (PILE_UP_RADIUS + 0.5) * resolution / 1e3,
-    )
-    figure, grid = panel_grid(len(means), 2.4)
-    for axes, (label, mean) in zip(grid, means.items(), strict=True):
-        norm, extent = LogNorm(1 / top, top, clip=True), (-reach, reach, reach, -reach)
-        image = axes.imshow(np.maximum(mean, 1 / top), "RdBu_r", norm, extent=extent)
-        axes.set_title(f"{title(label)}\n{mean[PILE_UP_RADIUS, PILE_UP_RADIUS]:.2f}", fontsize=10)
-        axes.set_xlabel("kb")
-    bar = figure.colorbar(image, ax=grid, shrink=0.8, ticks=[1 / top, 1, top], format="%.1f")
-    bar.minorticks_off()
-    return figure
-
-
-def _structures(excerpt: Excerpt) -> Figure:
-    folds = [one.points for one in fold(evened(band).square() for band in excerpt.bands.values())]
+def _structures(folds: Mapping[str, AlignedFold]) -> Figure:
     figure, grid = panel_grid(len(folds), 2.6, projection="3d")
-    for place, (axes, label, points) in enumerate(zip(grid, excerpt.bands, folds, strict=True)):
-        both = np.isfinite(points[:, 0] + folds[0][:, 0])
+    for place, (axes, (label, fold)) in enumerate(zip(grid, folds.items(), strict=True)):
         axes.set_axis_off()
-        if not both.any():
+        if not len(fold.bins):
             axes.set_title(f"{title(label)}\ntoo few contacts", fontsize=10)
             continue
-        # The truth is shown along its longest axes, and the others are turned to match.
-        reference = folds[0][both] - folds[0][both].mean(axis=0)
-        reference = reference @ np.linalg.svd(reference, full_matrices=False)[2].T
-        turned = points[both] @ orthogonal_procrustes(points[both], reference)[0]
-        axes.plot(*turned.T, color="#9aa3ad", linewidth=0.7)
-        axes.scatter(*turned.T, c=np.flatnonzero(both), s=7)
-        axes.set_box_aspect(np.ptp(turned, axis=0) + 1e-9, zoom=1.15)
-        likeness = f"r = {distance_correlation(points, folds[0])[0]:.2f}" if place else ""
+        axes.plot(*fold.points.T, color="#9aa3ad", linewidth=0.7)
+        axes.scatter(*fold.points.T, c=fold.bins, s=7)
+        axes.set_box_aspect(np.ptp(fold.points, axis=0) + 1e-9, zoom=1.15)
+        likeness = f"r = {fold.correlation:.2f}" if place else ""
         axes.set_title(f"{title(label)}\n{likeness}", fontsize=10)
     return figure
