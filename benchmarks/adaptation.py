@@ -16,7 +16,7 @@ import numpy as np
 import hicarn_jax
 from benchmarks.common import data_dir, show
 from hicarn_jax.contacts.hidden_reads import poisson_deviance, scored_pixels
-from hicarn_jax.inference.enhancer import default_distance
+from hicarn_jax.inference.enhancer import enhanced_distance
 
 # The file, the chromosome if it names none, and the share of the reads that is enhanced.
 _MAPS = {
@@ -31,7 +31,7 @@ def measured(name: str, folder: Path) -> dict[str, object]:
     source, shallow, enhanced = data_dir() / "hic" / file, folder / "in.cool", folder / "out.cool"
     hicarn_jax.downsample(source, shallow, ratio=1 / share, chroms=chrom)
     whole, part = hicarn_jax.open_map(source, None, chrom), hicarn_jax.open_map(shallow)
-    width = default_distance(part.bins.resolution) // part.bins.resolution
+    width = enhanced_distance(None, part.bins.resolution) // part.bins.resolution
     deviances = []
     for adapt in (False, True):
         started = time.perf_counter()

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import hicarn_jax
 from hicarn_jax.evaluation.checking import check
-from hicarn_jax.inference.enhancer import Enhancer, default_distance
+from hicarn_jax.inference.enhancer import Enhancer, enhanced_distance
 
 KILOBASES = (1, 2, 5, 10, 25, 50, 100)
 REAL = {
@@ -31,7 +31,7 @@ REAL = {
 
 def cell(path: Path, kilobases: int, enhancer: Enhancer) -> str:
     size = 1000 * kilobases
-    distance = default_distance(size)
+    distance = enhanced_distance(None, size)
     result = check(path, model=enhancer, resolution=size, max_distance=distance)
     raw, smoother, model = result.scores["deviance"].head(3)
     marks = "*" * (model > smoother) + " (deviance above the raw map's)" * (model > raw)

@@ -13,6 +13,20 @@ def true_rates(length, *, depth=10, seed=0, resolution=10_000):
     return simulate_chromosome(length, rng, depth=depth, resolution=resolution).rates.square()
 
 
+def plain_rates(length, depth, domain=None):
+    """Decay as 1 / separation, and domains of one size if asked."""
+    bins = np.arange(length)
+    rates = depth * 11 / (abs(bins[:, None] - bins) + 1.0)
+    return rates * np.where(np.equal.outer(*[bins // domain] * 2), 1.5, 0.75) if domain else rates
+
+
+def duplicated(counts, copies, seed=0):
+    """Each read comes `copies` times on average. That gives a scatter of 2 * copies - 1."""
+    upper = np.triu(counts)
+    upper = upper + np.random.default_rng(seed).negative_binomial(upper + 1e-9, 1 / copies)
+    return upper + np.triu(upper, 1).T
+
+
 def reads(rates, seed=0):
     upper = np.triu(np.random.default_rng(seed).poisson(rates))
     return upper + np.triu(upper, 1).T

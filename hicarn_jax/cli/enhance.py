@@ -12,24 +12,24 @@ from pathlib import Path
 
 from absl import flags
 
-from hicarn_jax.cli._flags import define_model, define_resolution
+from hicarn_jax.cli._flags import (
+    define_chroms,
+    define_max_distance,
+    define_model,
+    define_resolution,
+)
 from hicarn_jax.common.config_flag import define_config
 
 FLAGS = flags.FlagValues()
 define_resolution(FLAGS)
 define_model(FLAGS)
-flags.DEFINE_list(
-    "chroms",
-    None,
+define_chroms(
+    FLAGS,
     "Enhance only these, as in chr1,chr2. Others are carried over. For a file that does not "
     "name its one chromosome, this is its name.",
-    flag_values=FLAGS,
 )
-flags.DEFINE_integer(
-    "max_distance",
-    None,
-    "Enhance contacts closer than this, in bp. By default 2000000, or 400 bins if that is less.",
-    flag_values=FLAGS,
+define_max_distance(
+    FLAGS, "Enhance contacts closer than this. By default 2M, or 400 bins if that is less."
 )
 flags.DEFINE_float("depth_factor", 1.0, "Multiply every pixel by this.", flag_values=FLAGS)
 flags.DEFINE_bool(
@@ -86,6 +86,10 @@ def main(source: str, target: str) -> None:
         detail = "" if None in scores else " (deviance {:.4f} before, {:.4f} after)".format(*scores)
         print(
             f"{'Adapted' if tuning.kept else 'Not adapted'} to this map: {tuning.reason}{detail}."
+        )
+    if record.scatter != 1:
+        print(
+            f"Its counts scatter {record.scatter:.2g} times as much as reads. That is allowed for."
         )
     print(
         f"Wrote {target}: {len(record.chroms)} chromosome(s) enhanced at {record.resolution} bp, "

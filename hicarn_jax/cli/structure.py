@@ -9,13 +9,14 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._flags import define_resolution, require
+from hicarn_jax.cli._flags import define_max_distance, define_resolution, require
+from hicarn_jax.common.lengths import define_length
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_multi_string(
     "region", None, "As in chr4:40M-42M. Required, and may be repeated.", flag_values=FLAGS
 )
-flags.DEFINE_integer("split", None, "Cut regions into pieces of this many bp.", flag_values=FLAGS)
+define_length(FLAGS, "split", None, "Cut regions into pieces of this length, as in 2M.")
 flags.DEFINE_string(
     "against", None, "Another map, or a .pdb from this verb, to compare with.", flag_values=FLAGS
 )
@@ -31,11 +32,8 @@ flags.DEFINE_bool(
     "Use the file's weights, or else even out the coverage of neighbouring bins.",
     flag_values=FLAGS,
 )
-flags.DEFINE_integer(
-    "max_distance",
-    None,
-    "Use contacts closer than this, in bp. By default all, or all that are enhanced.",
-    flag_values=FLAGS,
+define_max_distance(
+    FLAGS, "Use contacts closer than this. By default all, or all that are enhanced."
 )
 define_resolution(FLAGS)
 

@@ -12,19 +12,15 @@ from pathlib import Path
 from absl import flags
 
 from hicarn_jax.cli._flags import define_chroms, define_resolution
+from hicarn_jax.common.lengths import define_length
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_enum(
     "method", "topdom", ["topdom", "insulation"], "topdom or insulation.", flag_values=FLAGS
 )
-flags.DEFINE_integer(
-    "window", None, "In bp. By default 100000 for topdom, 500000 for insulation.", flag_values=FLAGS
-)
-flags.DEFINE_integer(
-    "delta_span",
-    None,
-    "For insulation: the span over which the score's slope is taken, in bp. By default 200000.",
-    flag_values=FLAGS,
+define_length(FLAGS, "window", None, "By default 100kb for topdom, and 500kb for insulation.")
+define_length(
+    FLAGS, "delta_span", None, "For insulation: the span of the score's slope. By default 200kb."
 )
 flags.DEFINE_float(
     "min_strength", 0.1, "For insulation: leave out weaker boundaries.", flag_values=FLAGS

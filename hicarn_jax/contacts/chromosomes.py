@@ -9,9 +9,11 @@ from tqdm.auto import tqdm
 
 from hicarn_jax.common.chroms import Chroms, plain_name
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.contacts.limits import check_analysed_band
 
 MAX_DISTANCE = 2_000_000
@@ -35,6 +37,7 @@ def each_chromosome(
 ) -> Iterator[Result]:
     """`work(chrom, bands)` for each chromosome, in threads, while the next ones are read.
 
+    The bands have no hot pixels.
     Chromosomes with under `fewest_bins` mappable bins in the first map, and those for which
     `work` gives None, are left out and named in one line. `doing` labels a progress bar.
     """
@@ -44,7 +47,7 @@ def each_chromosome(
 
     def read(chrom: str) -> tuple[str, list[Band]]:
         pairs = zip(maps, shared[chrom], strict=True)
-        return chrom, [one.band(name, width, raw=raw) for one, name in pairs]
+        return chrom, [tamed(one.band(name, width, raw=raw)) for one, name in pairs]
 
     def run(item: tuple[str, list[Band]]) -> Result | None:
         return work(*item) if np.count_nonzero(item[1][0].mask) >= fewest_bins else None
@@ -74,9 +77,10 @@ def each_chromosome(
 
 
 def in_bins(
-    name: str, length: int | None, resolution: int, fewest: int, default: int = MAX_DISTANCE
+    name: str, length: Length | None, resolution: int, fewest: int, default: int = MAX_DISTANCE
 ) -> int:
     """A length in base pairs as the nearest number of bins. `default` grows to `fewest` bins."""
+    length = to_bp(length, name)
     bins = int((default if length is None else length) / resolution + 0.5)
     if bins < fewest and length is not None:
         raise InputError(

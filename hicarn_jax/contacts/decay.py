@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from hicarn_jax.common.arrays import ratio
 from hicarn_jax.contacts.band import Band, bin_totals, outer
 
 _KNOT_RATIO = 1.35
@@ -12,16 +13,18 @@ _CALIBRATION_STIFFNESS = 3000.0
 _RIDGE = 1e-3
 
 
-def distance_decay(band: Band) -> np.ndarray:
+def distance_decay(band: Band, affinity: np.ndarray | None = None) -> np.ndarray:
     """The smoothed mean count at each separation, between mappable bins.
 
     Empty diagonals before the first contact were removed by some pipeline, and get zero.
+    `affinity` is a factor of each pixel's that is known already.
     """
     observed = band.counts.sum(axis=0, dtype=np.float64)
     kept = np.cumsum(observed) > 0
     # A first guess that fills in where there are no pairs.
     guess = kept / np.maximum(np.arange(band.width), 0.3)
-    pairs = np.count_nonzero(outer(band.mask, band.width), axis=0)
+    mappable = outer(band.mask, band.width)
+    pairs = np.count_nonzero(mappable, 0) if affinity is None else (mappable * affinity).sum(0)
     return (guess * smooth_ratio(observed, guess * pairs, stiffness=_DECAY_STIFFNESS)).astype(
         np.float32
     )
@@ -50,19 +53,28 @@ def smooth_ratio(observed: np.ndarray, expected: np.ndarray, *, stiffness: float
 
 
 def coverage(
-    band: Band, decay: np.ndarray, *, prior_reads: float = 1.0, trust: np.ndarray | None = None
+    band: Band,
+    decay: np.ndarray,
+    *,
+    prior_reads: float = 1.0,
+    trust: np.ndarray | None = None,
+    affinity: np.ndarray | None = None,
 ) -> np.ndarray:
     """The factor of each bin, such that a pixel is about its decay times both bins' factors.
 
     Each bin gets `prior_reads` made-up reads at the average rate, which shrinks it toward 1.
-    `trust` weights the diagonals.
+    `trust` weights the diagonals, and `affinity` is as for the decay.
     """
     weights = np.ones(band.width, np.float32) if trust is None else trust
     observed = bin_totals(band.counts * weights)
     kernel = np.concatenate([(decay * weights)[:0:-1], decay * weights])
     factors = band.mask.astype(np.float64)
     for _ in range(8):
-        neighbours = np.convolve(factors, kernel)[band.width - 1 :][: len(band)]
+        if affinity is None:
+            neighbours = np.convolve(factors, kernel)[band.width - 1 :][: len(band)]
+        else:
+            rates = outer(factors.astype(np.float32), band.width) * affinity * (decay * weights)
+            neighbours = ratio(bin_totals(rates), factors)
         fitted = (observed + prior_reads) / (neighbours + prior_reads + 1e-12)
         # Half a step, because each bin's neighbours move too.
         factors = np.sqrt(factors * fitted)

@@ -7,14 +7,13 @@ import numpy as np
 
 from hicarn_jax.common.arrays import ratio
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.decay import smooth_ratio
 from hicarn_jax.contacts.expected import BALANCING_WIDTH, Expected, holds_counts
 from hicarn_jax.contacts.provenance import Enhancement
+from hicarn_jax.contacts.scatter import measure_scatter
 
 _SAMPLE_ROWS = 2000
 _SAMPLE_WIDTH = 70
 _FAR_LAG = 4
-_STIFFNESS = 300.0
 _SMOOTH_CONTRAST = 1.25  # real counts gave up to 1.1, and their enhanced maps 1.5 or more
 
 
@@ -27,9 +26,9 @@ class Kind(enum.Enum):
 
 @dataclasses.dataclass(frozen=True)
 class Evidence:
-    """A band's values times `scale` are reads, or expected reads. It is None if unknown.
+    """A band's values times `scale` are independent reads, or their expectation.
 
-    The first `denoised` diagonals hold estimates, and the others counts.
+    It is None if unknown. The first `denoised` diagonals hold estimates, and the others counts.
     """
 
     kind: Kind
@@ -37,43 +36,27 @@ class Evidence:
     denoised: int = 0
 
     @classmethod
-    def of(cls, band: Band, chrom: str, record: Enhancement | None) -> "Evidence":
-        if record and chrom in record.chroms:
-            reach = -(-record.max_distance // band.resolution)
-            return cls(Kind.ENHANCED, 1 / record.depth_factor, reach)
+    def of(
+        cls, band: Band, chrom: str, record: Enhancement | None, scatter: float | None = None
+    ) -> "Evidence":
+        """`scatter` is from `map_scatter`. By default it is measured on this band."""
         if record:
-            return cls(Kind.READS, 1 / record.depth_factor)
-        if holds_counts(band):
-            return cls(Kind.READS, 1.0)
-        value = _value_of_a_read(band)
-        return cls(Kind.RESCALED, 1 / value) if value else cls(Kind.SMOOTH, None, band.width)
+            scale = 1 / (record.scatter * record.depth_factor)
+            if chrom not in record.chroms:
+                return cls(Kind.READS, scale)
+            return cls(Kind.ENHANCED, scale, -(-record.max_distance // band.resolution))
+        if not (whole := holds_counts(band)) and _is_denoised(band):
+            return cls(Kind.SMOOTH, None, band.width)
+        return cls(Kind.READS if whole else Kind.RESCALED, 1 / (scatter or measure_scatter([band])))
 
 
-def dispersion(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """By diagonal: how many times noisier than Poisson the counts are, and at least 1.
-
-    Duplicates, and pipelines that drop single reads, raise it.
-    """
-    scatter, reads = pixel_scatter(observed, expected)
-    return np.maximum(smooth_ratio(scatter, reads, stiffness=_STIFFNESS), 1)
+def dispersion(observed: np.ndarray, expected: np.ndarray) -> float:
+    """Only until the loop caller stops asking: its bands are in independent reads already."""
+    return 1.0
 
 
-def pixel_scatter(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """By diagonal, on a sample of rows: the variance between neighbours, and their reads."""
-    step = max(len(observed) // _SAMPLE_ROWS, 1)
-    first, second = slice(0, -1, step), slice(1, None, step)
-    both = expected[first] * expected[second]
-    # Two neighbours share their reads binomially, whatever the structure around them.
-    misfit = observed[first] * expected[second] - observed[second] * expected[first]
-    scatter = ratio(misfit**2, both).sum(axis=0, dtype=np.float64)
-    reads = ((observed[first] + observed[second]) * (both > 0)).sum(axis=0, dtype=np.float64)
-    return np.stack([scatter, reads])
-
-
-def _value_of_a_read(band: Band) -> float | None:
-    """From the scatter of the values; None if it is not that of counts.
-
-    Counts scatter alike between neighbours and between pixels further apart, and alike near
+def _is_denoised(band: Band) -> bool:
+    """Counts vary alike between neighbours and between pixels further apart, and alike near
     the diagonal and far from it. Whatever denoises a map breaks one or the other.
     """
     first = int(band.mask.argmax())
@@ -85,16 +68,16 @@ def _value_of_a_read(band: Band) -> float | None:
     near, far = (
         np.s_[:, max(stop - _SAMPLE_WIDTH, 0) : stop] for stop in (min(_SAMPLE_WIDTH, end), end)
     )
-    value = _scatter(values[far], expected[far], 1)
+    value = _variation(values[far], expected[far], 1)
     if not value:
-        return 1.0  # too small to tell
+        return False  # too small to tell
     doubt = 1 + 6 / np.sqrt(np.count_nonzero(values[far]))
-    smooth_far = _scatter(values[far], expected[far], _FAR_LAG) > _SMOOTH_CONTRAST * doubt * value
-    smooth_near = _scatter(values[near], expected[near], 1) * 2 * doubt < value
-    return None if smooth_far or smooth_near else value
+    smooth_far = _variation(values[far], expected[far], _FAR_LAG) > _SMOOTH_CONTRAST * doubt * value
+    smooth_near = _variation(values[near], expected[near], 1) * 2 * doubt < value
+    return smooth_far or smooth_near
 
 
-def _scatter(values: np.ndarray, expected: np.ndarray, lag: int) -> float:
+def _variation(values: np.ndarray, expected: np.ndarray, lag: int) -> float:
     """Variance over mean, from a chequered sum of four pixels, in which smooth shapes cancel."""
 
     def corners(band: np.ndarray) -> list[np.ndarray]:

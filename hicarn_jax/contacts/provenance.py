@@ -4,7 +4,10 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
+from hicarn_jax.common.errors import InputError
+
 METADATA_KEY = "hicarn"
+FORMAT_VERSION = 2  # the first has no number, and lacks the fields that have defaults
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,17 +33,24 @@ class Enhancement:
     input_contacts: int
     chroms: tuple[str, ...]  # those that were enhanced; the others are carried over
     adaptation: Adaptation | None = None
+    scatter: float = 1.0  # of the input: its counting noise's variance over its mean
 
     def as_metadata(self) -> dict[str, Any]:
-        return {METADATA_KEY: {"enhanced": True, **dataclasses.asdict(self)}}
+        return {
+            METADATA_KEY: {
+                "enhanced": True,
+                "format_version": FORMAT_VERSION,
+                **dataclasses.asdict(self),
+            }
+        }
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any]) -> "Enhancement | None":
         record = metadata.get(METADATA_KEY)
         if not isinstance(record, dict) or not record.get("enhanced"):
             return None
-        fields: dict[str, Any] = {
-            field.name: record.get(field.name) for field in dataclasses.fields(cls)
-        }
-        adaptation = fields["adaptation"] and Adaptation(**record["adaptation"])
+        if record.get("format_version", 1) > FORMAT_VERSION:
+            raise InputError("this map was enhanced by a newer hicarn-jax. Upgrade to open it.")
+        fields = {f.name: record[f.name] for f in dataclasses.fields(cls) if f.name in record}
+        adaptation = fields.get("adaptation") and Adaptation(**record["adaptation"])
         return cls(**{**fields, "chroms": tuple(record["chroms"]), "adaptation": adaptation})

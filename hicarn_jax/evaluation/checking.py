@@ -14,24 +14,27 @@ from hicarn_jax.common.output import PathLike, optional_folder
 from hicarn_jax.common.spreadsheet import write_tsv
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins
-from hicarn_jax.contacts.evidence import pixel_scatter
-from hicarn_jax.contacts.expected import Expected
-from hicarn_jax.contacts.hidden_reads import FIRST_DIAGONAL, poisson_deviance, scored_pixels
+from hicarn_jax.contacts.chromosomes import each_chromosome
+from hicarn_jax.contacts.hidden_reads import (
+    FIRST_DIAGONAL,
+    block_sums,
+    hidden_deviance,
+    scored_pixels,
+    split_reads,
+)
 from hicarn_jax.contacts.region import Excerpt
-from hicarn_jax.contacts.thin import chrom_rng, thin
+from hicarn_jax.contacts.scatter import map_scatter
+from hicarn_jax.contacts.thin import chrom_rng
 from hicarn_jax.evaluation.smoother import best_sigmas, smooth
 from hicarn_jax.evaluation.verdict import PREDICTORS, Gain, Tally, judge
-from hicarn_jax.inference.enhancer import Enhancer, as_enhancer
+from hicarn_jax.inference.enhancer import Enhancer, as_enhancer, band_width, enhanced_distance
 from hicarn_jax.io.read import open_map
 from hicarn_jax.methods.base import MIN_BINS
 from hicarn_jax.training.checkpoint import Checkpoint
 
 _RANGE_EDGES = (100_000, 500_000)
-_BLOCK_BINS = 25
 _ENOUGH_BINS = 150_000  # a smaller map is split several times, for a steadier figure
 _MOST_SPLITS = 5
-_RATE_FLOOR = 1e-4  # held-out rates are far lower than a deep map's
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +63,6 @@ class _Trial:
     tally: Tally
     depth: float
     bins: int
-    scatter: np.ndarray  # far from the diagonal: the variance between pixels, and their reads
     excerpt: Excerpt
 
 
@@ -85,16 +87,23 @@ def check(
     contacts = open_map(source, resolution, chroms)
     contacts.refuse_enhanced()
     size = contacts.bins.resolution
-    width = in_bins("max_distance", max_distance, size, FIRST_DIAGONAL + 1)
+    enhancer = as_enhancer(model)
+    enhancer.check_resolution(size)
+    longest = max(len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms))
+    width = max(
+        band_width(enhanced_distance(max_distance, size), size, longest), FIRST_DIAGONAL + 1
+    )
+    scatter = map_scatter(contacts)
     inner = {edge // size for edge in _RANGE_EDGES if FIRST_DIAGONAL < edge // size < width}
     ranges = np.array(sorted({FIRST_DIAGONAL, *inner, width}))
     length = sum(len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms))
     splits = min(math.ceil(_ENOUGH_BINS / length), _MOST_SPLITS, int(1 / holdout))
     with optional_folder(out, [contacts.path]) as folder:
-        enhancer = as_enhancer(model)
         trials = list(
             each_chromosome(
-                functools.partial(_try_chromosome, enhancer, ranges, holdout, splits, seed),
+                functools.partial(
+                    _try_chromosome, enhancer, ranges, holdout, splits, seed, scatter
+                ),
                 [contacts],
                 chroms,
                 enhancer.context_width(width),
@@ -103,7 +112,7 @@ def check(
                 doing="Checking",
             )
         )
-        result = _summary(trials, enhancer.checkpoint.name, ranges * size, size, holdout)
+        result = _summary(trials, enhancer.checkpoint.name, ranges * size, size, holdout, scatter)
         if folder:
             from hicarn_jax.report.check_page import check_page
 
@@ -121,6 +130,7 @@ def _try_chromosome(
     holdout: float,
     splits: int,
     seed: int,
+    scatter: float,
     chrom: str,
     bands: list[Band],
 ) -> _Trial | None:
@@ -132,11 +142,12 @@ def _try_chromosome(
     )
     bins = int(np.count_nonzero(band.mask))
     scored = scored_pixels(band.mask, width)
-    unused, tallies, sigmas = band.counts, [], None
+    unused, tallies, sigmas = band, [], None
     for split in range(splits):
         # No read is held out twice.
-        hidden = thin(unused, min(holdout / (1 - split * holdout), 1), rng)
-        unused, seen = unused - hidden, Band(band.counts - hidden, band.resolution)
+        part, unused = split_reads(unused, min(holdout / (1 - split * holdout), 1), rng, scatter)
+        hidden = part.counts / scatter
+        seen = Band((band.counts - part.counts) / scatter, band.resolution)
         if not enhancer.can_enhance(seen):
             return None
         raw = Band(seen.counts[:, :width], band.resolution)
@@ -144,8 +155,7 @@ def _try_chromosome(
         maps = dict(zip(PREDICTORS, (raw, smooth(raw, sigmas), enhancer(seen, width)), strict=True))
         tallies.append(_tally(maps, hidden[:, :width], scored, ranges, holdout))
     excerpt = Excerpt.fullest(chrom, first, maps)
-    scatter = pixel_scatter(band.counts, Expected.of(band).pixels())[:, width // 4 : width]
-    return _Trial(chrom, Tally.mean(tallies), band.depth, bins, scatter.sum(axis=1), excerpt)
+    return _Trial(chrom, Tally.mean(tallies), band.depth, bins, excerpt)
 
 
 def _tally(
@@ -156,8 +166,7 @@ def _tally(
     holdout: float,
 ) -> Tally:
     def sums(values: np.ndarray) -> np.ndarray:
-        by_range = np.add.reduceat(values * scored, ranges[:-1], axis=1).astype(np.float64)
-        return np.add.reduceat(by_range, np.arange(0, len(values), _BLOCK_BINS))
+        return block_sums(np.add.reduceat(values * scored, ranges[:-1], axis=1))
 
     scale = holdout / (1 - holdout)
     # The held-out reads' own Poisson variance is taken off, which leaves the predictor's error.
@@ -167,14 +176,17 @@ def _tally(
         noise if name == "raw" else sums((band.counts - target) ** 2) - its_noise
         for name, band in maps.items()
     ]
-    deviances = [
-        sums(poisson_deviance(hidden, band.counts * scale, _RATE_FLOOR)) for band in maps.values()
-    ]
+    deviances = [sums(hidden_deviance(hidden, band.counts, holdout)) for band in maps.values()]
     return Tally(sums(np.float32(1) * scored), np.stack(errors, -1), np.stack(deviances, -1))
 
 
 def _summary(
-    trials: list[_Trial], model: str, ranges: np.ndarray, resolution: int, holdout: float
+    trials: list[_Trial],
+    model: str,
+    ranges: np.ndarray,
+    resolution: int,
+    holdout: float,
+    scatter: float,
 ) -> Check:
     whole = Tally.joined([trial.tally for trial in trials])
     tallies = [("all", whole), *((trial.chrom, trial.tally) for trial in trials)]
@@ -186,7 +198,7 @@ def _summary(
         for index in range(len(ranges) - 1)
         for row in whole.of_range(index).rows(1 - holdout)
     ]
-    verdict = judge(whole, 1 - holdout, *np.sum([trial.scatter for trial in trials], axis=0))
+    verdict = judge(whole, 1 - holdout, scatter)
     tables = [pd.DataFrame(rows) for rows in (scores, by_distance)]
     if np.isnan(verdict.gain.estimate):
         tables = [table.assign(gain=np.nan, gain_low=np.nan, gain_high=np.nan) for table in tables]

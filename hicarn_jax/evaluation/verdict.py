@@ -16,7 +16,6 @@ _INTERVAL = (0.05, 0.95)
 _WORTHWHILE_GAIN = 1.1
 _WIDEST_INTERVAL = 2.5  # high over low; past it only the low end is quoted
 _FEWEST_READS = 500
-_LEAST_SCATTER = 0.95
 
 
 class Gain(NamedTuple):
@@ -83,10 +82,8 @@ class Tally:
         return totals[:, : len(PREDICTORS)], totals[:, len(PREDICTORS) :]
 
 
-def judge(tally: Tally, kept: float, scatter: float, scatter_reads: float) -> Verdict:
-    """`scatter` is the variance between pixels that hold `scatter_reads`: for reads, the same."""
+def judge(tally: Tally, kept: float, scatter: float) -> Verdict:
     gain = tally.gain("model", kept)
-    too_even = scatter < _LEAST_SCATTER * scatter_reads - 6 * np.sqrt(scatter_reads)
     raw, smoother, model = tally.resampled[1].T
     beats_raw, beats_smoother = (
         bool(np.quantile(model - other, _INTERVAL[1]) < 0) for other in (raw, smoother)
@@ -95,7 +92,7 @@ def judge(tally: Tally, kept: float, scatter: float, scatter_reads: float) -> Ve
     if reads < _FEWEST_READS or gain.low <= 1 < gain.high / _WIDEST_INTERVAL:
         text = "This map has too few reads to tell whether enhancement helps it."
         return Verdict(text, False, False, gain)
-    if too_even or np.isinf(gain.low):
+    if scatter < 1 or np.isinf(gain.low):
         text = (
             "This map's counts scatter less than reads do, as if balanced or rescaled and then "
             "rounded. Held-out reads would overstate the gain, so none is given. Check the map "

@@ -14,11 +14,10 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.config import DEFAULT_MODEL, completed
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap
-from hicarn_jax.contacts.evidence import pixel_scatter
-from hicarn_jax.contacts.expected import Expected
-from hicarn_jax.contacts.hidden_reads import poisson_deviance, scored_pixels
+from hicarn_jax.contacts.hidden_reads import block_sums, hidden_deviance, scored_pixels, split_reads
+from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.contacts.provenance import Adaptation
-from hicarn_jax.contacts.thin import thin
+from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.inference.enhancer import Enhancer
 from hicarn_jax.methods import build_method
 from hicarn_jax.methods.base import Method, Tree
@@ -37,9 +36,6 @@ _LEAST_SHARE = 0.3  # the model is needed at this map's depth alone
 _BLENDS = (1.0, 0.6, 0.3)  # of the way to the new weights; a small map is soon known by heart
 _PIECE_BINS = 2000
 _MOST_BINS = 40_000  # more than the steps can learn from
-_BLOCK_BINS = 25
-_RATE_FLOOR = 1e-4
-_SCATTER_TOLERANCE = 0.15
 
 
 def adapted(
@@ -51,15 +47,17 @@ def adapted(
         raise InputError(f"--adapt is for {DEFAULT_MODEL} models; {base.name} needs deep data.")
     rng = np.random.default_rng(0)
     pieces = list(_pieces(enhancer, contacts, chroms, enhancer.context_width(width), rng))
-    if not pieces:
-        return enhancer, Adaptation(False, "it has too few reads")
-    if not _scatter_as_reads(pieces):
+    if map_scatter(contacts) != 1:
+        # Thinning, which training rests on, would teach the model to copy the noise.
         return enhancer, Adaptation(False, "its counts do not scatter as independent reads do")
-    hidden = [thin(piece.counts, _HIDDEN_SHARE, rng) for piece in pieces]
-    seen = [Band(p.counts - h, p.resolution) for p, h in zip(pieces, hidden, strict=True)]
-    weights = _tuned(base, seen, width, rng, progress)
-    if weights is None:
+    splits = [split_reads(piece, _HIDDEN_SHARE, rng) for piece in pieces]
+    hidden, seen = [one.counts for one, _ in splits], [one for _, one in splits]
+    method = build_method(_config(base, contacts.bins.resolution, width))
+    records = [record for band in seen for record in method.records(band, None, rng, train=True)]
+    if not records:
         return enhancer, Adaptation(False, "it has too few reads")
+    steps = int(np.clip(sum(map(len, seen)) // 3, *_STEPS))
+    weights = _tuned(base, method, _OneEpoch(method, records, steps, progress))
     before = _block_deviances(enhancer, seen, hidden, width)
     candidates = (_blended(enhancer, weights, share) for share in _BLENDS)
     tuned, after = min(
@@ -84,7 +82,7 @@ def _pieces(
     """An even sample of the parts of the map that have reads."""
     sample: list[tuple[float, Band]] = []
     for chrom in chroms:
-        band = contacts.band(chrom, width, raw=True)
+        band = tamed(contacts.band(chrom, width, raw=True))
         mappable = np.flatnonzero(band.mask)
         if not enhancer.can_enhance(band):
             continue
@@ -97,32 +95,8 @@ def _pieces(
     return [piece for _, piece in sample]
 
 
-def _scatter_as_reads(pieces: Iterable[Band]) -> bool:
-    """With duplicates or rescaled counts, hidden reads share the noise of those that are seen.
-
-    Copying that noise would then pass for a gain. Structure adds little scatter to sparse pixels.
-    """
-    totals = np.zeros(2)
-    for piece in pieces:
-        expected = Expected.of(piece).pixels()
-        totals += pixel_scatter(piece.counts, expected * (expected < 1)).sum(axis=1)
-    scatter, reads = totals
-    return bool(abs(scatter - reads) <= _SCATTER_TOLERANCE * reads + 6 * np.sqrt(reads))
-
-
-def _tuned(
-    base: Checkpoint, pieces: list[Band], width: int, rng: np.random.Generator, progress: bool
-) -> Tree:
-    """The weights, or None if there is nothing to learn from."""
-    method = build_method(_config(base, pieces[0].resolution, width))
-    records = [
-        record for piece in pieces for record in method.records(piece, None, rng, train=True)
-    ]
-    if not records:
-        return None
-    steps = int(np.clip(sum(map(len, pieces)) // 3, *_STEPS))
+def _tuned(base: Checkpoint, method: Method, data: NumpyData) -> Tree:
     with tempfile.TemporaryDirectory() as workdir:
-        data = _OneEpoch(method, records, steps, progress)
         train(method, Path(workdir), data, start=base)
         return load_checkpoint(workdir).params
 
@@ -130,7 +104,7 @@ def _tuned(
 def _blended(enhancer: Enhancer, weights: Tree, share: float) -> Enhancer:
     base = enhancer.checkpoint
     params = jax.tree.map(lambda old, new: old + share * (new - old), base.params, weights)
-    return Enhancer(dataclasses.replace(base, params=params), lift_peaks=enhancer.lift_peaks)
+    return Enhancer(dataclasses.replace(base, params=params))
 
 
 def _config(base: Checkpoint, resolution: int, width: int) -> ConfigDict:
@@ -164,11 +138,8 @@ class _OneEpoch(NumpyData):
 def _block_deviances(
     enhancer: Enhancer, seen: list[Band], hidden: list[np.ndarray], width: int
 ) -> np.ndarray:
-    """Sums over blocks of rows, which are nearly independent of each other."""
     blocks = []
     for band, reads in zip(seen, hidden, strict=True):
-        expected = enhancer(band, width).counts * (_HIDDEN_SHARE / (1 - _HIDDEN_SHARE))
-        deviance = poisson_deviance(reads[:, :width], expected, _RATE_FLOOR)
-        rows = (deviance * scored_pixels(band.mask, width)).sum(axis=1, dtype=np.float64)
-        blocks.append(np.add.reduceat(rows, np.arange(0, len(rows), _BLOCK_BINS)))
+        deviance = hidden_deviance(reads[:, :width], enhancer(band, width, 1).counts, _HIDDEN_SHARE)
+        blocks.append(block_sums(deviance * scored_pixels(band.mask, width)).sum(axis=1))
     return np.concatenate(blocks)

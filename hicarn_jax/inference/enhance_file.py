@@ -8,28 +8,31 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from hicarn_jax import __version__
-from hicarn_jax.common.chroms import chrom_names
+from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.threads import map_ahead
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, with_band
 from hicarn_jax.contacts.bins import Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, only_chroms
+from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.contacts.provenance import Enhancement
 from hicarn_jax.contacts.rounding import rounded, row_offsets
+from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.contacts.thin import chrom_rng
 from hicarn_jax.inference.enhancer import (
     Enhancer,
+    Model,
     as_enhancer,
     band_width,
     check_depth_factor,
-    default_distance,
+    enhanced_distance,
 )
-from hicarn_jax.io.read import open_map
+from hicarn_jax.io.read import MapSource, open_map
 from hicarn_jax.io.write import check_target, create_map, holds_one_chromosome, is_cooler
 from hicarn_jax.methods.base import MIN_BINS, Estimate
-from hicarn_jax.training.checkpoint import Checkpoint
 
 ERROR_COLUMN = "standard_error"
 
@@ -37,13 +40,13 @@ _log = logging.getLogger(__name__)
 
 
 def enhance(
-    source: PathLike,
+    source: MapSource,
     target: PathLike,
     *,
-    resolution: int | None = None,
-    model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
-    chroms: Iterable[str] | str | None = None,
-    max_distance: int | None = None,
+    resolution: Length | None = None,
+    model: Model = DEFAULT_MODEL,
+    chroms: Chroms = None,
+    max_distance: Length | None = None,
     depth_factor: float = 1.0,
     balance: bool = False,
     integer: bool = False,
@@ -52,15 +55,27 @@ def enhance(
     uncertainty: bool = False,
     progress: bool = True,
 ) -> Enhancement:
-    """Writes `target` (.cool, .mcool, .hic, .npz): `source` with expected counts for its reads.
+    """Writes a copy of a map with expected counts in place of its reads.
 
-    Contacts `max_distance` or more apart (by default 2 Mb, or 400 bins if that is less), between
-    chromosomes, and outside `chroms` are carried over. Every pixel is multiplied by
-    `depth_factor`, and `integer` rounds it without bias. The output has weights if the input
-    has, or if `balance` asks for them.
+    Contacts that are too far apart, between chromosomes, or outside `chroms` are carried over.
 
-    `adapt` first tunes the model on this map, and keeps the result only if it predicts hidden
-    reads better. `uncertainty` adds the pixel column `standard_error` to a .cool or .mcool.
+    Args:
+        source: A map of raw counts.
+        target: The file to write: .cool, .mcool, .hic or .npz.
+        resolution: The bin size. By default the file's only one, or else 10 kb.
+        model: A shipped model's name, a trained model's folder, a checkpoint or an `Enhancer`.
+        chroms: Enhance only these. For a file that does not name its chromosome, its name.
+        max_distance: Enhance contacts closer than this. By default 2 Mb, and at most 400 bins.
+        depth_factor: Multiplies every pixel.
+        balance: Add balancing weights even if the source has none.
+        integer: Write whole counts, rounded without bias.
+        paper_tiles: For hicarn1 and hicarn2, use the paper's tiles, which leave seams.
+        adapt: First tune the model on this map, and use it if it predicts hidden reads better.
+        uncertainty: Add the pixel column `standard_error` to a .cool or .mcool.
+        progress: Show a progress bar.
+
+    Returns:
+        The record that the output's metadata holds.
     """
     check_depth_factor(depth_factor)
     check_target(target)
@@ -76,8 +91,8 @@ def enhance(
     enhancer.check_resolution(bins.resolution)
     if uncertainty:
         enhancer.check_errors()
-    max_distance = default_distance(bins.resolution) if max_distance is None else max_distance
-    width = band_width(max_distance, bins.resolution, max(len(bins.spans[c]) for c in chosen))
+    distance = enhanced_distance(max_distance, bins.resolution)
+    width = band_width(distance, bins.resolution, max(len(bins.spans[c]) for c in chosen))
     with create_map(
         target,
         bins,
@@ -92,7 +107,14 @@ def enhance(
 
             enhancer, adaptation = adapted(enhancer, contacts, chosen, width, progress=progress)
         run = _GenomePass(
-            contacts, enhancer, set(chosen), width, depth_factor, integer, uncertainty
+            contacts,
+            enhancer,
+            set(chosen),
+            width,
+            map_scatter(contacts),
+            depth_factor,
+            integer,
+            uncertainty,
         )
         with tqdm(
             total=len(bins) * bins.resolution,
@@ -109,12 +131,13 @@ def enhance(
             model=enhancer.checkpoint.name,
             version=__version__,
             resolution=bins.resolution,
-            max_distance=max_distance,
+            max_distance=distance,
             depth_factor=depth_factor,
             input_depth=run.depth,
             input_contacts=run.reads,
             chroms=tuple(run.enhanced),
             adaptation=adaptation,
+            scatter=run.scatter,
         )
         writer.metadata.update(record.as_metadata())
     if run.too_short:
@@ -132,6 +155,7 @@ class _GenomePass:
     enhancer: Enhancer
     chosen: set[str]
     width: int
+    scatter: float
     depth_factor: float
     integer: bool
     uncertainty: bool
@@ -165,8 +189,11 @@ class _GenomePass:
         if not self.enhancer.can_enhance(band):
             self.too_short += [chrom] if band.mask.any() else []
             return None
-        self.enhanced[chrom] = (band.depth, int(band.mask.sum()))
-        return self.enhancer.estimate(band, self.width, uncertainty=self.uncertainty)
+        calm = tamed(band)
+        if not self.enhanced:
+            self.enhancer.tell_depth(calm, self.scatter)
+        self.enhanced[chrom] = (calm.depth, int(band.mask.sum()))
+        return self.enhancer.estimate(band, self.width, self.scatter, uncertainty=self.uncertainty)
 
     def _chromosome(
         self, chrom: str, estimate: Estimate | None
@@ -183,19 +210,18 @@ class _GenomePass:
         if not self.uncertainty:
             return chunks
         errors = estimate.errors if estimate else None
-        return ((*chunk, _errors_of(chunk, errors, span, factor)) for chunk in chunks)
+        return ((*chunk, self._errors(chunk, errors, span)) for chunk in chunks)
 
     def _counted(self, chunks: Iterable[Pixels]) -> Iterator[Pixels]:
         for chunk in chunks:
             self.reads += int(chunk.value.sum(dtype=np.float64))
             yield chunk
 
-
-def _errors_of(pixels: Pixels, band: np.ndarray | None, span: range, factor: float) -> np.ndarray:
-    """The model's within its band. A pixel that was carried over has a count's error."""
-    errors = np.sqrt(pixels.value * factor, dtype=np.float32)
-    if band is not None:
-        separation = pixels.column - pixels.row
-        near = (separation < band.shape[1]) & (pixels.column < span.stop)
-        errors[near] = band[pixels.row[near] - span.start, separation[near]] * factor
-    return errors
+    def _errors(self, pixels: Pixels, band: np.ndarray | None, span: range) -> np.ndarray:
+        """The model's within its band. A pixel that was carried over has a count's error."""
+        errors = np.sqrt(pixels.value * (self.depth_factor * self.scatter), dtype=np.float32)
+        if band is not None:
+            separation = pixels.column - pixels.row
+            near = (separation < band.shape[1]) & (pixels.column < span.stop)
+            errors[near] = band[pixels.row[near] - span.start, separation[near]] * self.depth_factor
+        return errors

@@ -5,25 +5,26 @@ from typing import Literal, TypedDict, Unpack, overload
 import numpy as np
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, to_pixels
 from hicarn_jax.contacts.contact_map import check_values
+from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.contacts.limits import check_dense
+from hicarn_jax.contacts.scatter import measure_scatter
 from hicarn_jax.inference.enhancer import (
-    Enhancer,
+    Model,
     as_enhancer,
     band_width,
     check_depth_factor,
-    default_distance,
+    enhanced_distance,
 )
-from hicarn_jax.training.checkpoint import Checkpoint
 
 
 class _Options(TypedDict, total=False):
-    resolution: int
-    model: PathLike | Checkpoint | Enhancer
-    max_distance: int | None
+    resolution: Length
+    model: Model
+    max_distance: Length | None
     depth_factor: float
     paper_tiles: bool
 
@@ -39,28 +40,39 @@ def enhance_array(
 def enhance_array(
     matrix: np.ndarray,
     *,
-    resolution: int = 10_000,
-    model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
-    max_distance: int | None = None,
+    resolution: Length = 10_000,
+    model: Model = DEFAULT_MODEL,
+    max_distance: Length | None = None,
     depth_factor: float = 1.0,
     paper_tiles: bool = False,
     uncertainty: bool = False,
 ) -> np.ndarray | tuple[np.ndarray, np.ndarray]:
-    """Enhances one chromosome or region, given as a symmetric matrix of raw counts.
+    """Enhances one chromosome or region in memory.
 
-    One triangle will do. The result is a new symmetric float32 matrix, and with `uncertainty`
-    a second one of its standard errors.
+    Args:
+        matrix: A symmetric matrix of raw counts. One triangle will do.
+        resolution: Its bin size.
+        model: A shipped model's name, a trained model's folder, a checkpoint or an `Enhancer`.
+        max_distance: Enhance contacts closer than this. By default 2 Mb, and at most 400 bins.
+        depth_factor: Multiplies every pixel.
+        paper_tiles: For hicarn1 and hicarn2, use the paper's tiles, which leave seams.
+        uncertainty: Give standard errors too.
+
+    Returns:
+        A new symmetric float32 matrix, and with `uncertainty` a second one of its standard errors.
     """
     check_depth_factor(depth_factor)
-    if resolution <= 0:
-        raise InputError(f"the resolution is a positive number of base pairs, not {resolution}.")
+    if not (size := to_bp(resolution, "resolution")):
+        raise InputError("--resolution is a positive number of base pairs, not 0.")
     counts = _symmetric(np.asarray(matrix))
     enhancer = as_enhancer(model, paper_tiles)
-    enhancer.check_resolution(resolution)
-    distance = default_distance(resolution) if max_distance is None else max_distance
-    width = band_width(distance, resolution, len(counts))
-    band = Band.from_square(counts, resolution, enhancer.context_width(width))
-    rates, errors = enhancer.estimate(band, width, uncertainty=uncertainty)
+    enhancer.check_resolution(size)
+    width = band_width(enhanced_distance(max_distance, size), size, len(counts))
+    band = Band.from_square(counts, size, enhancer.context_width(width))
+    calm = tamed(band)
+    scatter = measure_scatter([calm])
+    enhancer.tell_depth(calm, scatter)
+    rates, errors = enhancer.estimate(band, width, scatter, uncertainty=uncertainty)
 
     def pasted(near: np.ndarray, square: np.ndarray) -> np.ndarray:
         row, column, _ = to_pixels(band.counts[:, :width])
@@ -72,7 +84,7 @@ def enhance_array(
 
     if errors is None:
         return pasted(rates, counts)
-    counting_errors = np.sqrt(counts)
+    counting_errors = np.sqrt(counts * scatter)
     return pasted(rates, counts), pasted(errors, counting_errors)
 
 

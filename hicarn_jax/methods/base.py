@@ -58,6 +58,11 @@ class Method(abc.ABC):
         """The diagonals to read in order to predict the first `width`."""
 
     @property
+    def resolution_range(self) -> tuple[int, int]:
+        """The finest and the coarsest bins that training with this config teaches."""
+        return self.config.data.resolution, self.config.data.resolution
+
+    @property
     @abc.abstractmethod
     def training_width(self) -> int:
         """The diagonals to read for `records`."""
@@ -103,6 +108,6 @@ class Method(abc.ABC):
 
     @abc.abstractmethod
     def enhancer(
-        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool
     ) -> BandEnhancer:
-        """From a band of reads, a width, and whether errors are wanted, to that many diagonals."""
+        """From a band of reads, a width, and whether to give errors, to that many diagonals."""

@@ -41,13 +41,19 @@ class Multiscale(nn.Module):
 
     @nn.compact
     def __call__(
-        self, counts: jax.Array, decay: jax.Array, profile: jax.Array, grain: jax.Array
+        self,
+        counts: jax.Array,
+        decay: jax.Array,
+        profile: jax.Array,
+        grain: jax.Array,
+        affinity: jax.Array | float = 1.0,
     ) -> tuple[jax.Array, ...]:
-        """A strip's expected counts, their relative errors, and their enrichment over the prior.
+        """A strip's expected counts, and their relative errors.
 
         `counts[b, i, w]` is the contact of the strip's bins `i` and `i + w - BELOW`, and
         `decay[b, w]` is its mean. `profile[b, MARGIN + BELOW + i]` describes bin `i`: its
         mask, its log coverage, then anything else. `grain[b]` describes the whole map.
+        `affinity` is each pixel's factor in a pull-down map.
         """
         _, rows, width = counts.shape
         merge = functools.partial(Merge, dtype=self.dtype)
@@ -61,7 +67,7 @@ class Multiscale(nn.Module):
         coverage = profile[..., 0] * jnp.exp(profile[..., 1] + jnp.clip(refinement, -3, 3))
         coverage, bins = coverage[:, MARGIN:-MARGIN], bins[:, MARGIN:-MARGIN]
 
-        columns = _columns(coverage, rows, width)
+        columns = _columns(coverage, rows, width) * affinity
         prior = _cells(
             (decay[:, None] * coverage[:, BELOW : BELOW + rows, None] * columns)[..., None]
         )
@@ -96,14 +102,15 @@ class Multiscale(nn.Module):
         mean = prior * jnp.exp(jnp.clip(Merge(4, kernel_init=zeros, name="mean")(x), -8, 8))
         shape = jnp.exp(3 + jnp.clip(Merge(4, kernel_init=zeros, name="shape")(x), -5, 4))
         rates = mean * (shape + seen) / (shape + mean)
-        errors, enrichment = jnp.zeros_like(rates), (rates + 1e-3) / (prior + 1e-3)
+        errors = jnp.zeros_like(rates)
         if self.error_channels:
+            enrichment = (rates + 1e-3) / (prior + 1e-3)
             fitted = jax.lax.stop_gradient((jnp.log(enrichment), jnp.log(shape)))
             x = merge(self.error_channels, name="error_entry")(x, entry, *fitted)
             x = nn.relu(x + merge(self.error_channels, name="error_grain")(grain)[:, None, None])
             precision = Merge(4, kernel_init=zeros, name="error_exit")(x)
             errors = jax.lax.rsqrt(jnp.exp(3 + jnp.clip(3 * precision, -5, 5)) + seen)
-        return tuple(_pixels(cells)[..., 0] for cells in (rates, errors, enrichment))
+        return tuple(_pixels(cells)[..., 0] for cells in (rates, errors))
 
 
 def _evidence(seen: jax.Array, prior: jax.Array) -> tuple[jax.Array, ...]:

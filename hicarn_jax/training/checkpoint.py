@@ -56,7 +56,12 @@ def save_checkpoint(folder: Path, description: Description, params: Any, state: 
         max_to_keep=1, enable_async_checkpointing=False, cleanup_tmp_directories=True
     )
     with ocp.CheckpointManager(folder.absolute(), options=options) as manager:
-        manager.save(description.step, args=ocp.args.Composite(**items))
+        saved = manager.save(description.step, args=ocp.args.Composite(**items))
+    if not saved:
+        raise InputError(
+            f"step {description.step} was not saved, as {folder} already holds step "
+            f"{manager.latest_step()}. Is another run using it? Name a new folder."
+        )
 
 
 def load_checkpoint(model: PathLike) -> Checkpoint:

@@ -13,6 +13,7 @@ from ml_collections import ConfigDict
 
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.io.read import open_map
 from hicarn_jax.methods.base import MIN_BINS, Method
 from hicarn_jax.methods.devices import Arrays
@@ -62,7 +63,7 @@ def split_records(method: Method, pieces: Sequence[Piece], split: str) -> Iterat
         if not piece.chrom:
             return method.file_records(piece.path)
         contacts, balancing = maps[piece.path], weights[piece.path]
-        band = contacts.band(piece.chrom, method.training_width, raw=True)
+        band = tamed(contacts.band(piece.chrom, method.training_width, raw=True))
         start, stop = _bounds(band.mask, piece.part)
         if band.mask[start:stop].sum() < MIN_BINS:
             return iter(())

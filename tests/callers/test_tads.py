@@ -1,17 +1,15 @@
-import shutil
-
 import cooler
 import numpy as np
 import pandas as pd
 import pytest
 
-from hicarn_jax import open_map
+from hicarn_jax import InputError, open_map
 from hicarn_jax.analysis import call_tads
 from hicarn_jax.callers.domains.insulation import insulation_score
-from hicarn_jax.callers.domains.topdom import concordance
+from hicarn_jax.callers.domains.topdom import concordance, topdom
 from hicarn_jax.callers.loops.field import near
 from hicarn_jax.contacts.band import Band, outer
-from tests.maps import write_bands
+from tests.maps import plain_rates, reads, save_cool, write_bands
 
 EDGES = np.array([0, 40, 95, 130, 200, 260])
 
@@ -42,14 +40,90 @@ def test_a_dip_in_coverage_is_a_boundary_only_without_balancing(tmp_path):
         assert starts.between(160, 170).any() != balance
 
 
-def test_a_files_own_weights_are_used(simulated, tmp_path):
-    path = shutil.copy(simulated.deep, tmp_path / "balanced.cool")
-    cooler.balance_cooler(cooler.Cooler(str(path)), store=True)
-    matrix = cooler.Cooler(str(path)).matrix().fetch("chr2")
-    score = call_tads(path, method="insulation", window=100_000, chroms="2").score
+def test_a_files_own_weights_are_used(tmp_path):
+    counts, weights = blocks().square(), np.random.default_rng(0).uniform(0.8, 1.25, 260)
+    path = save_cool(tmp_path / "a.cool", counts, {"2": 2_600_000}, columns={"weight": weights})
+    matrix = cooler.Cooler(str(path)).matrix()[:]
+    score = call_tads(path, method="insulation", window="100kb").score
     at = score.start.to_numpy() // 10_000
-    means = np.array([np.nanmean(matrix[i - 10 : i, i + 1 : i + 11]) for i in at])
+    means = np.array([matrix[i - 10 : i, i + 1 : i + 11].mean() for i in at])
     np.testing.assert_allclose(score.score, np.log2(means / means.mean()), atol=1e-4)
+
+
+def edges_of(path, method):
+    calls = call_tads(path, method=method, window="100kb", min_strength=0.3).calls
+    starts = calls.start[calls["name"] != "gap"].to_numpy() / 1e4
+    return starts[starts > 0]
+
+
+@pytest.mark.parametrize("method", ["topdom", "insulation"])
+@pytest.mark.parametrize("fault", ["masked", "unmappable", "hot", "hot and balanced"])
+def test_faulty_bins_make_no_boundaries(tmp_path, method, fault):
+    counts, weights, bins = blocks().square(), np.ones(260), [20, 60, 61, 62, 94, 150, 170, 171]
+    if fault == "masked":
+        weights[bins] = np.nan
+    elif fault == "unmappable":
+        counts[bins] = counts[:, bins] = 0
+    else:
+        counts[150, 165] = counts[165, 150] = 1e7
+        weights[[150, 165]] = 0.03 if "balanced" in fault else 1
+    path = save_cool(tmp_path / "a.cool", counts, {"1": 2_600_000}, columns={"weight": weights})
+    np.testing.assert_allclose(edges_of(path, method), EDGES[1:-1], atol=1)
+
+
+def test_a_long_masked_run_is_a_gap(tmp_path):
+    weights = np.where(abs(np.arange(260) - 165) < 15, np.nan, 1)
+    path = save_cool(
+        tmp_path / "a.cool", blocks().square(), {"1": 2_600_000}, columns={"weight": weights}
+    )
+    gaps = call_tads(path).calls.query("name == 'gap'")
+    assert gaps[["start", "end"]].to_numpy().tolist() == [[1_510_000, 1_800_000]]
+
+
+@pytest.mark.parametrize(
+    ("masked", "words"),
+    [(260, "no weights, so coverage"), (200, "mask most bins"), (78, "masks 30% of 1")],
+)
+def test_missing_weights_are_told(hicarn, masked, words):
+    weights = np.where(np.arange(260) < masked, np.nan, 1)
+    save_cool("a.cool", blocks().square(), {"1": 2_600_000}, columns={"weight": weights})
+    assert words in hicarn("tads", "a.cool", "a.bed")[2]
+
+
+@pytest.mark.parametrize("method", ["topdom", "insulation"])
+def test_a_captured_region_is_called_as_if_alone(tmp_path, method):
+    inside = abs(np.arange(600) - 299.5) < 100
+    ends = inside[:, None] * 1 + inside
+    counts = reads(plain_rates(600, 60, domain=50) * np.array([0.0004, 0.15, 1])[ends])
+    whole, alone = (
+        edges_of(save_cool(tmp_path / "a.cool", one, {"X": 6_000_000}), method)
+        for one in (counts, counts * (ends == 2))
+    )
+    np.testing.assert_array_equal(whole, alone)
+    assert near(np.array([[250], [300], [350]]), whole[:, None], 1).all()
+
+
+def test_too_few_reads_give_no_calls(tmp_path):
+    path = save_cool(tmp_path / "a.cool", reads(plain_rates(600, 0.05)), {"1": 6_000_000})
+    with pytest.raises(InputError, match="too few reads"):
+        call_tads(path)
+    assert len(call_tads(path, method="insulation", window="1M").calls) <= 1
+
+
+def test_topdom_on_two_blocks_by_hand():
+    counts = np.where(np.equal.outer(*[np.arange(16) < 7] * 2), 9.0, 1.0)
+    parts = topdom(Band.from_square(counts, 10_000, 7), 3)
+    # Bin 6's square is all across the edge; 5's and 7's have one line of three inside a block.
+    third, two_thirds = (9 + 2) / 3, (18 + 1) / 3
+    assert parts.signal[3:10] == pytest.approx([9, two_thirds, third, 1, third, two_thirds, 9])
+    assert parts.domains.tolist() == [[0, 7], [7, 16]]
+
+
+def test_insulation_on_two_blocks_by_hand():
+    counts = np.where(np.equal.outer(*[np.arange(10) < 5] * 2), 8.0, 2.0)
+    score = insulation_score(Band.from_square(counts, 10_000, 5), 2)
+    # The mean of the four pixels across each of bins 2 to 7; theirs is 5.
+    assert score[2:8] == pytest.approx(np.log2(np.array([8, 5, 2, 2, 5, 8]) / 5))
 
 
 def test_no_insulation_score_at_the_ends_or_across_a_gap():
@@ -64,8 +138,8 @@ def test_concordance_by_hand():
     assert concordance(np.array([0, 9]), np.array([0, 9])) == 1
     assert concordance(np.array([0, 9]), np.array([0, 3, 9])) == pytest.approx(0)
     # Overlaps of 4, 2 and 4, between parts of 4 and 6, and of 6 and 4.
-    wanted = 16 / 24 + 4 / 36 + 16 / 24 - 1
-    assert concordance(np.array([0, 4, 10]), np.array([0, 6, 10])) == pytest.approx(wanted)
+    by_hand = 16 / 24 + 4 / 36 + 16 / 24 - 1
+    assert concordance(np.array([0, 4, 10]), np.array([0, 6, 10])) == pytest.approx(by_hand)
 
 
 def test_command_with_scaffolds_and_an_empty_chromosome(hicarn, tmp_path):
@@ -73,8 +147,9 @@ def test_command_with_scaffolds_and_an_empty_chromosome(hicarn, tmp_path):
     bands = {"empty": empty, "2L": blocks(), **{f"scaffold{n}": tiny for n in range(300)}}
     path = write_bands(tmp_path / "map.cool", bands)
     status, _, errors = hicarn("tads", path, "out.bed", "--method=insulation", "--window=200000")
-    assert (status, len(errors.splitlines())) == (0, 1)
+    assert (status, len(errors.splitlines())) == (0, 2)
     assert "293 more" in errors
+    assert "no weights" in errors
     written = pd.read_csv("out.bed", sep="\t", header=None)
     assert set(written[0]) == {"2L"}
     assert (written[4] >= 0.1).all()

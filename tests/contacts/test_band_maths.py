@@ -7,7 +7,7 @@ from scipy import ndimage, stats
 from hicarn_jax.common.ranks import mean_ranks
 from hicarn_jax.contacts import windows
 from hicarn_jax.contacts.band import Band, outer
-from hicarn_jax.contacts.evidence import Evidence, Kind, dispersion
+from hicarn_jax.contacts.evidence import Evidence, Kind
 from hicarn_jax.contacts.expected import Expected, balanced
 from hicarn_jax.evaluation import reproducibility
 from hicarn_jax.evaluation.smoother import smooth
@@ -112,12 +112,6 @@ def test_evidence_recovers_the_reads_behind_rescaled_values():
     partly = Band(np.hstack([rates[:, :100], reads.counts[:, 100:]]), 10_000)
     assert Evidence.of(partly, "chr1", None).kind is Kind.SMOOTH
     assert Evidence.of(balanced(drawn(500)[2]), "chr1", None).kind is Kind.RESCALED
-
-
-def test_dispersion_sees_duplicated_reads():
-    _, rates, reads = drawn(3)
-    assert dispersion(reads.counts, rates)[20:] == pytest.approx(1, abs=0.1)
-    assert dispersion(2 * reads.counts, 2 * rates)[20:] == pytest.approx(2, abs=0.2)
 
 
 def test_smoother_keeps_the_reads_and_nears_the_rates():

@@ -29,7 +29,7 @@ def tally(model_error, spread=0.0, model_deviance=1.0):
     ],
 )
 def test_verdicts(case, words, helps):
-    verdict = judge(case, 1, 1000, 1000)
+    verdict = judge(case, 1, 1)
     assert words in verdict.text
     assert verdict.helps == helps
 

@@ -29,7 +29,8 @@ def test_tuning_comes_nearer_the_truth_and_needs_no_training_extra(foreign, enha
     program = (
         "import sys\n"
         "sys.modules.update(tensorflow=None, tensorboardX=None, tensorflow_datasets=None)\n"
-        "from hicarn_jax import adaptation, cli\n"
+        "from hicarn_jax import cli\n"
+        "from hicarn_jax.inference import adaptation\n"
         "adaptation._STEPS = (40, 40)\n"
         "sys.exit(cli.main())"
     )

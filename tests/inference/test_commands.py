@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 import hicarn_jax
 from hicarn_jax.common.output import atomic_file
+from hicarn_jax.inference.enhancer import as_enhancer
 from hicarn_jax.training.checkpoint import PRETRAINED
 from tests.maps import load_cool, reads, save_cool, triplets
 
@@ -19,10 +20,9 @@ from tests.maps import load_cool, reads, save_cool, triplets
 @pytest.fixture
 def hicarn(hicarn, enhancer, small, monkeypatch):
     """With a map at hand, and the default model compiled already."""
-    restore = hicarn_jax.enhancer.as_enhancer
     monkeypatch.setattr(
         "hicarn_jax.inference.enhance_file.as_enhancer",
-        lambda model, tiles: restore(enhancer if model == "multiscale" else model, tiles),
+        lambda model, tiles: as_enhancer(enhancer if model == "multiscale" else model, tiles),
     )
     shutil.copy(small.path, "in.cool")
     return hicarn

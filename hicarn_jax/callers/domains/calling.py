@@ -1,27 +1,33 @@
 """Calls domains or boundaries along a whole map."""
 
 import dataclasses
-import functools
+import logging
 
 import numpy as np
 import pandas as pd
 
 from hicarn_jax.callers.domains import insulation, topdom
+from hicarn_jax.callers.domains.gaps import FEWEST_READS, bridged, without_sparse_stretches
 from hicarn_jax.common.chroms import Chroms, chrom_names
-from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins
-from hicarn_jax.contacts.expected import BALANCING_WIDTH, balanced
+from hicarn_jax.contacts.evidence import Evidence
+from hicarn_jax.contacts.expected import BALANCING_WIDTH
 from hicarn_jax.contacts.frames import intervals
-from hicarn_jax.io.read import open_map
-from hicarn_jax.io.sources import chrom_weights
+from hicarn_jax.contacts.scatter import map_scatter
+from hicarn_jax.contacts.weights import Balancer
+from hicarn_jax.io.read import MapSource, open_map
 
 _DEFAULT_WINDOWS = {"topdom": topdom.DEFAULT_WINDOW, "insulation": insulation.DEFAULT_WINDOW}
 _FEWEST_DEFAULT_BINS = 3
 _WIDEST_WINDOW = {"topdom": 200, "insulation": 5000}  # bins
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,24 +42,35 @@ class Tads:
 
 
 def call_tads(
-    source: PathLike,
+    source: MapSource,
     target: PathLike | None = None,
     *,
     method: str = "topdom",
-    window: int | None = None,
-    delta_span: int | None = None,
+    window: Length | None = None,
+    delta_span: Length | None = None,
     min_strength: float = insulation.DEFAULT_MIN_STRENGTH,
     balance: bool = True,
-    resolution: int | None = None,
+    resolution: Length | None = None,
     chroms: Chroms = None,
 ) -> Tads:
-    """TopDom's domains, or the boundaries of the insulation score. Lengths are in base pairs.
+    """TopDom's domains, or the boundaries of the insulation score.
 
-    `balance` applies the file's weights, or else evens out the coverage seen in the map.
-    For a `target` x.bed, the score goes to x.bedGraph.
+    Args:
+        source: A raw, balanced or enhanced map.
+        target: A .bed file to write. For x.bed, the score goes to x.bedGraph.
+        method: "topdom" or "insulation".
+        window: By default 100 kb for TopDom, and 500 kb for insulation.
+        delta_span: For insulation, the span over which the slope is taken. By default 200 kb.
+        min_strength: For insulation, leave out weaker boundaries.
+        balance: Use the file's weights, or else even out coverage, and bridge short masked runs.
+        resolution: The bin size. By default the file's only one, or else 10 kb.
+        chroms: Only these. For a file that does not name its chromosome, its name.
+
+    Returns:
+        The calls, and each bin's score.
     """
     if method not in _DEFAULT_WINDOWS:
-        raise InputError(f"the method is topdom or insulation, not {method!r}.")
+        raise InputError(f"--method is topdom or insulation, not {method!r}.")
     if not min_strength >= 0:
         raise InputError(f"--min_strength is zero or more, not {min_strength}.")
     chroms = chrom_names(chroms)
@@ -66,22 +83,44 @@ def call_tads(
             "a smaller --window or a coarser --resolution."
         )
     reach = in_bins("delta_span", delta_span, size, 2, insulation.DEFAULT_DELTA_SPAN) // 2
-    call = (
-        functools.partial(_domains, bins, span)
-        if method == "topdom"
-        else functools.partial(_boundaries, bins, span, reach, min_strength)
-    )
-    weights = contacts.weights() if balance else None
+    # TopDom ranks each pixel within its whole diagonal, so a drift in level would hide boundaries.
+    balancer = Balancer(contacts, span, levelled=method == "topdom")
+    scatter, uncalled = map_scatter(contacts), {}
 
     def work(chrom: str, bands: list[Band]) -> Tads | None:
-        band = balanced(bands[0], chrom_weights(contacts, weights, chrom)) if balance else bands[0]
-        return call(chrom, band) if band.mask.any() else None
+        evidence = Evidence.of(bands[0], chrom, contacts.enhancement, scatter)
+        reads = bands[0]
+        if evidence.scale:
+            reads = without_sparse_stretches(reads, span, evidence.scale)
+        if lost := int(bands[0].mask.sum() - reads.mask.sum()):
+            uncalled[chrom] = lost / bands[0].mask.sum()
+        even = balancer(chrom, reads) if balance and reads.mask.any() else reads
+        band = bridged(even, span) if balance else even
+        if not band.mask.any():
+            return Tads(*[_track(bins, chrom, np.zeros(0), 0)] * 2) if lost else None
+        if method == "topdom":
+            return _domains(bins, span, chrom, band)
+        least = np.full(len(band), min_strength)
+        if evidence.scale and not evidence.denoised:
+            noise = insulation.noise_strength(reads.counts * evidence.scale, even.counts, span)
+            least = np.maximum(least, noise)
+        return _boundaries(bins, span, reach, least, chrom, band)
 
     with optional_files(target, [".bed"], [contacts.path], [".bedGraph"]) as files:
         width = max(2 * span + 1, BALANCING_WIDTH)
-        parts = list(
-            each_chromosome(work, [contacts], chroms, width, fewest_bins=2 * span + 1, doing="TADs")
+        found = each_chromosome(
+            work, [contacts], chroms, width, fewest_bins=2 * span + 1, doing="TADs"
         )
+        parts = [part for part in found if len(part.score)]
+        if not parts:
+            raise InputError(
+                f"{contacts.path} has too few reads to call domains: under {FEWEST_READS} cross a "
+                f"bin within {span * size:,} bp. Pass a larger --window."
+            )
+        balancer.tell()
+        if uncalled:
+            shares = (f"{uncalled[c]:.0%} of {c}" for c in bins.sizes if c in uncalled)
+            _log.warning(f"Too few reads to call anything in {listing(shares)}.")
         tads = Tads(
             pd.concat([part.calls for part in parts], ignore_index=True),
             pd.concat([part.score for part in parts], ignore_index=True),
@@ -104,7 +143,7 @@ def _domains(bins: Bins, window: int, chrom: str, band: Band) -> Tads:
 
 
 def _boundaries(
-    bins: Bins, window: int, reach: int, min_strength: float, chrom: str, band: Band
+    bins: Bins, window: int, reach: int, min_strength: np.ndarray, chrom: str, band: Band
 ) -> Tads:
     score = insulation.insulation_score(band, window)
     at, strengths = insulation.boundaries(score, reach, min_strength)

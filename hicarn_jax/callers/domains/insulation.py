@@ -10,6 +10,10 @@ DEFAULT_WINDOW = 500_000
 DEFAULT_DELTA_SPAN = 200_000
 DEFAULT_MIN_STRENGTH = 0.1
 
+_NOISE_SWING = (
+    5.0  # in relative errors of the score; maps with no domains pass it in 1 valley of 20
+)
+
 
 def insulation_score(band: Band, window: int) -> np.ndarray:
     """The log2 of the mean contact across each bin, over the chromosome's mean of that.
@@ -27,7 +31,19 @@ def insulation_score(band: Band, window: int) -> np.ndarray:
     return score
 
 
-def boundaries(score: np.ndarray, reach: int, min_strength: float) -> tuple[np.ndarray, np.ndarray]:
+def noise_strength(reads: np.ndarray, even: np.ndarray, window: int) -> np.ndarray:
+    """For each bin, the strength that counting noise seldom passes. `even` is `reads` balanced."""
+    variances = ratio(even[:, : 2 * window + 1] ** 2, reads[:, : 2 * window + 1])
+    signal, noise = (
+        moving_sums(diamond_sums(one, window, own_row=False), -window, window) / (2 * window + 1)
+        for one in (even, variances)
+    )
+    return _NOISE_SWING * ratio(np.sqrt(noise), signal, np.inf)
+
+
+def boundaries(
+    score: np.ndarray, reach: int, min_strength: float | np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The bins at the score's valleys, and their strengths. `reach` is half the delta span."""
     known = np.isfinite(score)
 
@@ -44,5 +60,5 @@ def boundaries(score: np.ndarray, reach: int, min_strength: float) -> tuple[np.n
     after = np.where(np.isfinite(np.append(delta, np.nan)[bins + 1]), bins + 1, bins)
     peaks, troughs = starts[breaks.searchsorted(bins - 1)], ends[breaks.searchsorted(after)]
     strengths = delta[peaks] - delta[troughs]
-    strong = strengths >= min_strength
+    strong = strengths >= np.broadcast_to(min_strength, score.shape)[bins]
     return bins[strong], strengths[strong]

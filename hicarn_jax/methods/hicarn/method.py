@@ -1,6 +1,5 @@
 """HiCARN-1 and HiCARN-2 as published."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -10,8 +9,11 @@ import jax.numpy as jnp
 import numpy as np
 from ml_collections import ConfigDict
 
+from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.decay import calibrated
+from hicarn_jax.contacts.expected import pull_down_of
+from hicarn_jax.contacts.pull_down import PROTOCOLS
 from hicarn_jax.methods.base import DEVICE_AXIS, BandEnhancer, Estimate, Method, Metrics, Tree
 from hicarn_jax.methods.devices import Arrays, Runner
 from hicarn_jax.methods.hicarn import losses, tile_records
@@ -24,11 +26,8 @@ from hicarn_jax.models.vgg import VGG16
 if TYPE_CHECKING:
     import optax
 
-_FAR_FROM_TRAINING = 2.0  # times outside the range of depths
 _SATURATED = 0.97
 _SHRINKAGE_READS = 15.0  # a shallow map's coverage is noisy
-
-_log = logging.getLogger(__name__)
 
 
 def paper_schedule(rate: float, steps_per_epoch: int, decay_every: int) -> "optax.Schedule":
@@ -98,19 +97,24 @@ class Hicarn1Method(Method):
         return self._generator_metrics(fake, batch["high"], constants, train), stats
 
     def enhancer(
-        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool
     ) -> BandEnhancer:
         runner = Runner(self._generate, params, cpu_batch=2, accelerator_batch=256)
         data, stride = self.config.data, TILE if paper_tiles else OVERLAPPING_STRIDE
-        rescaler = _Rescaler(depth_range)
 
         def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
+            if pull_down_of(band):
+                raise InputError(
+                    f"this map looks like one from {PROTOCOLS}, which {self.config.method} cannot "
+                    "balance. Use the default model."
+                )
             factors = tile_records.balancing_factors(band, prior_reads=_SHRINKAGE_READS)
             even, multipliers = tile_records.balanced(band, factors)
             compaction, counts = Compaction.of(even), band.counts[:, :width]
             if len(compaction.kept) < TILE:
                 return Estimate(counts.copy())
-            scale = rescaler.scale_for(even.depth)
+            depth = max(even.depth, 1e-3)
+            scale = float(np.clip(depth, *depth_range)) / depth  # into the range that it saw
             low = even.counts * np.float32(scale / data.input_clamp)
             tiling = Tiling(len(compaction.kept), width, stride)
             tiles = cut(compaction.apply(np.minimum(low, 1)), tiling.corners, tiling.reach)
@@ -198,23 +202,3 @@ def _cut_by_clamp(reads: np.ndarray, high: np.ndarray, data: ConfigDict) -> np.n
 def published_depths(ratio: float) -> tuple[float, float]:
     """The range of the paper's inputs, going by two regions of its GM12878 map."""
     return 39 / ratio, 119 / ratio
-
-
-class _Rescaler:
-    """Brings a map's depth into the range that the model saw, and warns once if it is far."""
-
-    def __init__(self, depth_range: tuple[float, float]) -> None:
-        self._range, self._warned = depth_range, False
-
-    def scale_for(self, depth: float) -> float:
-        shallowest, deepest = self._range
-        depth = max(depth, 1e-3)
-        scale = min(max(depth, shallowest), deepest) / depth
-        if max(scale, 1 / scale) > _FAR_FROM_TRAINING and not self._warned:
-            self._warned = True
-            _log.warning(
-                f"This map's depth ({depth:.3g} reads a pixel at 100 kb) is far from the "
-                f"{shallowest:.3g} to {deepest:.3g} that the model was trained at, so the result "
-                "may be poor. The default model covers any depth."
-            )
-        return scale

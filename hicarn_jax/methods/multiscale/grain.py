@@ -7,6 +7,7 @@ to see.
 import numpy as np
 
 from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.expected import holds_counts
 
 _DIAGONALS = (4, 64)
 _MOST_ROWS = 4000
@@ -19,6 +20,8 @@ def grain(band: Band, decay: np.ndarray) -> np.ndarray:
     In a square of four pixels, the two diagonal products are equal whatever the coverage, stripes
     and edges. Factorial moments give their squared difference without the counting noise.
     """
+    if not holds_counts(Band(band.counts[:, : _DIAGONALS[1]], band.resolution)):
+        return np.zeros(2, np.float32)  # over an estimated scatter, whose error would pass for it
     first, stop = _DIAGONALS
     step = -(-len(band) // _MOST_ROWS)
     upper, lower = (rows[::step].astype(np.float64) for rows in (band.counts[:-1], band.counts[1:]))

@@ -11,10 +11,10 @@ from ml_collections import ConfigDict
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.decay import calibrated, coverage, distance_decay
+from hicarn_jax.contacts.expected import pull_down_of
 from hicarn_jax.methods.base import MIN_BINS, BandEnhancer, Estimate, Method, Metrics, Tree
 from hicarn_jax.methods.devices import Arrays, Runner
 from hicarn_jax.methods.multiscale.deep_pixels import lean_on_reads
-from hicarn_jax.methods.multiscale.peaks import COARSEST_LOOPS, with_peaks_lifted
 from hicarn_jax.methods.multiscale.strips import Strips, rows_of
 from hicarn_jax.models.multiscale import BELOW, CELL, FARTHEST, Multiscale
 
@@ -26,6 +26,7 @@ _BINS_PER_DRAW = 96
 _VALIDATION_DRAWS = 4  # times as many, since one thinning's score is noisy
 _STRIP_ROWS = 1024
 _TRUE_TO_SIZE, _NARROWING = 0.28, 0.1
+_FINEST_SIMULATED = 1000  # made-up maps go down to 2 kb, and were measured to teach half of that
 _NOMINAL_RESOLUTION = 10_000  # the network knows only bins, so records carry none
 
 
@@ -44,6 +45,12 @@ class MultiscaleMethod(Method):
 
     def context_width(self, width: int) -> int:
         return max(FARTHEST, (-(-width // CELL) + 1) * CELL)
+
+    @property
+    def resolution_range(self) -> tuple[int, int]:
+        data = self.config.data
+        finest = min(data.resolution, _FINEST_SIMULATED) if data.simulated_mb else data.resolution
+        return finest, data.resolution * max((1, *data.coarsen))
 
     @property
     def training_width(self) -> int:
@@ -68,13 +75,13 @@ class MultiscaleMethod(Method):
                 yield {**record, "draws": np.asarray(1)}
 
     def example(self, record: Arrays, rng: np.random.Generator, *, train: bool) -> Arrays:
-        from hicarn_jax.methods.multiscale.thinning import split_reads
+        from hicarn_jax.methods.multiscale.thinning import training_pair
 
         data = self.config.data
         band, factors = Band(record["counts"], _NOMINAL_RESOLUTION), record["coverage"]
         if rng.random() < 0.5:
             band, factors = band.mirrored(), factors[::-1]
-        shallow, target, exposure = split_reads(
+        shallow, target, exposure = training_pair(
             band, factors, rng, augment=train and data.augment, least_share=data.least_share
         )
         rows = data.rows
@@ -120,7 +127,7 @@ class MultiscaleMethod(Method):
     def metrics(
         self, params: Tree, stats: Tree, constants: Tree, batch: Tree, *, train: bool
     ) -> tuple[Metrics, Tree]:
-        rates, errors = (one[..., :-1] for one in self._outputs(params["network"], batch)[:2])
+        rates, errors = (one[..., :-1] for one in self._outputs(params["network"], batch))
         target, exposure = batch["target"][..., :-1], batch["exposure"][..., :-1]
         expected, scored = rates * exposure + 1e-6, (exposure > 0) & (rates > 0)
         weights = _diagonal_weights(rates.shape[-1], self.config.data.diagonals)
@@ -137,30 +144,31 @@ class MultiscaleMethod(Method):
         return {"loss": loss, "deviance": deviance}, stats
 
     def enhancer(
-        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool, lift_peaks: bool
+        self, params: Tree, depth_range: tuple[float, float], *, paper_tiles: bool
     ) -> BandEnhancer:
         if paper_tiles:
             raise InputError("--paper_tiles is for hicarn1 and hicarn2; multiscale has no tiles.")
 
         def estimate(params: Tree, strip: Tree) -> jax.Array:
-            rates, errors, enrichment = self._outputs(params, strip)
-            return with_peaks_lifted(rates, errors, enrichment, strip["lift"])
+            return jnp.stack(self._outputs(params, strip), axis=1)
 
         runner = Runner(estimate, params, cpu_batch=1, accelerator_batch=4)
         halo = self.network.halo
 
         def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
-            strips = Strips.of(band)
+            pull_down = pull_down_of(band)
+            strips = Strips.of(band, pull_down)
             layers = np.zeros((1 + with_errors, len(band), width), np.float32)
             # Wide bands get shorter strips, to bound the memory.
             rows = max(_STRIP_ROWS * FARTHEST // band.width // CELL * CELL, 4 * halo)
             starts = [at for at in range(0, len(band), rows) if band.mask[at : at + rows].any()]
-            lift = {"lift": np.asarray(lift_peaks and band.resolution <= COARSEST_LOOPS)}
-            outputs = runner.map(strips.cut(at - halo, rows + 2 * halo) | lift for at in starts)
+            outputs = runner.map(strips.cut(at - halo, rows + 2 * halo) for at in starts)
             for start, output in zip(starts, outputs, strict=True):
                 core = layers[:, start : start + rows]
                 core[:] = output[: len(core), halo : halo + core.shape[1], :width]
             rates = calibrated(layers[0], band.counts[:, :width])
+            if pull_down:
+                rates = pull_down.calibrated(rates, band.counts[:, :width])
             errors = _for_intervals(layers[1]) * rates if with_errors else None
             lean_on_reads(rates, errors, band)
             return Estimate(rates, errors)
@@ -169,7 +177,7 @@ class MultiscaleMethod(Method):
 
     def _outputs(self, params: Tree, strip: Tree) -> list[jax.Array]:
         inputs = strip["counts"], strip["decay"], strip["profile"], strip["grain"]
-        outputs: Tree = self.network.apply({"params": params}, *inputs)
+        outputs: Tree = self.network.apply({"params": params}, *inputs, strip.get("affinity", 1.0))
         return [output[..., BELOW:] for output in outputs]
 
 

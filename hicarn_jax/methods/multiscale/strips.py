@@ -6,6 +6,7 @@ import numpy as np
 
 from hicarn_jax.contacts.band import Band, outer, upstream, with_lower
 from hicarn_jax.contacts.decay import coverage, distance_decay
+from hicarn_jax.contacts.pull_down import PullDown
 from hicarn_jax.methods.multiscale.grain import grain
 from hicarn_jax.models.multiscale import BELOW, FARTHEST, MARGIN
 
@@ -23,22 +24,27 @@ class Strips:
     decay: np.ndarray
     profile: np.ndarray
     grain: np.ndarray
+    affinity: np.ndarray | None
 
     @classmethod
-    def of(cls, band: Band) -> "Strips":
-        decay = distance_decay(band)
+    def of(cls, band: Band, pull_down: PullDown | None = None) -> "Strips":
+        affinity = pull_down.pixels(band.width) if pull_down else None
+        decay = distance_decay(band, affinity)
         near = band if band.width == FARTHEST else Band(band.counts[:, :FARTHEST], band.resolution)
         return cls(
             with_lower(band.counts, BELOW),
             np.concatenate([decay[BELOW:0:-1], decay]),
-            _profile(near, decay[:FARTHEST], band.mask),
+            _profile(near, decay[:FARTHEST], band.mask, affinity),
             grain(band, decay),
+            None if affinity is None else with_lower(affinity, BELOW),
         )
 
     def cut(self, start: int, rows: int) -> dict[str, np.ndarray]:
         """The network's arguments for `rows` rows. They may run past either end."""
         bins = rows + len(self.decay) + 2 * MARGIN
+        pulled = {} if self.affinity is None else {"affinity": rows_of(self.affinity, start, rows)}
         return {
+            **pulled,
             "counts": rows_of(self.counts, start, rows),
             "decay": self.decay,
             "profile": rows_of(self.profile, start - BELOW - MARGIN, bins),
@@ -54,13 +60,17 @@ def rows_of(array: np.ndarray, start: int, rows: int) -> np.ndarray:
     return result
 
 
-def _profile(band: Band, decay: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def _profile(
+    band: Band, decay: np.ndarray, mask: np.ndarray, affinity: np.ndarray | None
+) -> np.ndarray:
     """For each bin: its coverage, and its reads against the prior, by side and by distance."""
     # The first diagonals hold most reads but say least about the others, so they count less.
     trust = np.minimum(1, (1 + np.arange(band.width, dtype=np.float32)) / 5)
-    factors = coverage(band, decay, trust=trust, prior_reads=8.0)
+    affinity = None if affinity is None else affinity[:, : band.width]
+    factors = coverage(band, decay, trust=trust, prior_reads=8.0, affinity=affinity)
     observed = _by_group(band.counts, _GROUPS)
-    expected = _by_group(outer(factors, band.width), _GROUPS * decay[:, None])
+    pairs = outer(factors, band.width)
+    expected = _by_group(pairs if affinity is None else pairs * affinity, _GROUPS * decay[:, None])
     log_factors = np.log(np.where(factors > 0, factors, 1))
     reads = expected.sum(axis=1)
     columns = [

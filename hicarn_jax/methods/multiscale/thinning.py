@@ -11,7 +11,7 @@ LARGEST_SHARE = 0.85
 _USUAL_SHALLOWEST = 0.15
 
 
-def split_reads(
+def training_pair(
     band: Band,
     coverage: np.ndarray,
     rng: np.random.Generator,

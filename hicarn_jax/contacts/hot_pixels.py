@@ -1,0 +1,57 @@
+"""Finds pixels far too high to be contacts, which would drag every fit toward them."""
+
+import itertools
+
+import numpy as np
+
+from hicarn_jax.contacts.band import Band
+
+# A hot pixel is this many times the high values at its separation, and its own row and column.
+_OVER_SEPARATION, _OVER_NEIGHBOURS = 8, 20
+_HIGH_SHARE = 0.02
+_NEIGHBOURS = np.array([-3, -2, -1, 1, 2, 3])  # their median outvotes a hot block of 3 by 3
+_SAMPLE_ROWS = 1500
+
+
+def hot_pixels(band: Band) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+    """Their rows and diagonals, and the level around each. The unit of the values is free."""
+    counts = band.counts
+    row, separation = np.divmod(np.flatnonzero(counts > _ceilings(counts)), band.width)
+    first, second = row[:, None], (row + separation)[:, None]
+    lines = _at(counts, first, second + _NEIGHBOURS), _at(counts, first + _NEIGHBOURS, second)
+    level = np.max([np.quantile(line, 0.5, axis=1, method="higher") for line in lines], axis=0)
+    hot = counts[row, separation] > _OVER_NEIGHBOURS * level
+    return (row[hot], separation[hot]), level[hot]
+
+
+def tamed(band: Band) -> Band:
+    """With each hot pixel at the level around it."""
+    places, levels = hot_pixels(band)
+    if not len(levels):
+        return band
+    counts = band.counts.copy()
+    counts[places] = levels
+    return Band(counts, band.resolution)
+
+
+def _ceilings(counts: np.ndarray) -> np.ndarray:
+    """By diagonal, from values that are not zero: in a sparse map, a read or a clump of them."""
+    rows = np.flatnonzero(counts[:, :8].any(axis=1))
+    sample = counts[rows[:: 1 + len(rows) // _SAMPLE_ROWS]]
+    width = counts.shape[1]
+    edges = np.unique(np.geomspace(1, width + 1, 2 + int(3 * np.log(width + 1))).round() - 1)
+    ceilings, high = np.empty(width, counts.dtype), np.inf
+    for start, stop in itertools.pairwise(edges.astype(int)):
+        values = sample[:, start:stop]
+        values = values[values > 0]
+        rank = len(values) - 1 - max(9, int(_HIGH_SHARE * len(values)))
+        if rank >= 0:
+            high = np.partition(values, rank)[rank]
+        ceilings[start:stop] = _OVER_SEPARATION * high
+    return ceilings
+
+
+def _at(counts: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The symmetric matrix's values. Past its edges, those at the edge."""
+    row = np.clip(np.minimum(first, second), 0, len(counts) - 1)
+    return counts[row, np.minimum(abs(second - first), counts.shape[1] - 1)]
