@@ -52,6 +52,7 @@ def _ceilings(counts: np.ndarray) -> np.ndarray:
 
 
 def _at(counts: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The symmetric matrix's values. Past its edges, those at the edge."""
+    """The symmetric matrix's values. Past the band's far edge, their mirror image."""
     row = np.clip(np.minimum(first, second), 0, len(counts) - 1)
-    return counts[row, np.minimum(abs(second - first), counts.shape[1] - 1)]
+    last = counts.shape[1] - 1
+    return counts[row, np.maximum(last - abs(last - abs(second - first)), 0)]

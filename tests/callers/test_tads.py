@@ -60,6 +60,7 @@ def edges_of(path, method):
 @pytest.mark.parametrize("fault", ["masked", "unmappable", "hot", "hot and balanced"])
 def test_faulty_bins_make_no_boundaries(tmp_path, method, fault):
     counts, weights, bins = blocks().square(), np.ones(260), [20, 60, 61, 62, 94, 150, 170, 171]
+    sound = save_cool(tmp_path / "b.cool", counts, {"1": 2_600_000}, columns={"weight": weights})
     if fault == "masked":
         weights[bins] = np.nan
     elif fault == "unmappable":
@@ -68,7 +69,9 @@ def test_faulty_bins_make_no_boundaries(tmp_path, method, fault):
         counts[150, 165] = counts[165, 150] = 1e7
         weights[[150, 165]] = 0.03 if "balanced" in fault else 1
     path = save_cool(tmp_path / "a.cool", counts, {"1": 2_600_000}, columns={"weight": weights})
-    np.testing.assert_allclose(edges_of(path, method), EDGES[1:-1], atol=1)
+    found = edges_of(path, method)[:, None]
+    assert near(EDGES[1:-1, None], found, 1).all()
+    assert near(found, edges_of(sound, method)[:, None], 1).all()
 
 
 def test_a_long_masked_run_is_a_gap(tmp_path):
