@@ -33,11 +33,12 @@ def each_chromosome(
     *,
     fewest_bins: int,
     raw: bool = False,
+    as_stored: bool = False,
     doing: str = "",
 ) -> Iterator[Result]:
     """`work(chrom, bands)` for each chromosome, in threads, while the next ones are read.
 
-    The bands have no hot pixels.
+    The bands have no hot pixels, unless they are asked for `as_stored`.
     Chromosomes with under `fewest_bins` mappable bins in the first map, and those for which
     `work` gives None, are left out and named in one line. `doing` labels a progress bar.
     """
@@ -47,7 +48,8 @@ def each_chromosome(
 
     def read(chrom: str) -> tuple[str, list[Band]]:
         pairs = zip(maps, shared[chrom], strict=True)
-        return chrom, [tamed(one.band(name, width, raw=raw)) for one, name in pairs]
+        bands = [one.band(name, width, raw=raw) for one, name in pairs]
+        return chrom, bands if as_stored else list(map(tamed, bands))
 
     def run(item: tuple[str, list[Band]]) -> Result | None:
         return work(*item) if np.count_nonzero(item[1][0].mask) >= fewest_bins else None

@@ -109,7 +109,13 @@ def call_tads(
     with optional_files(target, [".bed"], [contacts.path], [".bedGraph"]) as files:
         width = max(2 * span + 1, BALANCING_WIDTH)
         found = each_chromosome(
-            work, [contacts], chroms, width, fewest_bins=2 * span + 1, doing="TADs"
+            work,
+            [contacts],
+            chroms,
+            width,
+            fewest_bins=2 * span + 1,
+            as_stored=not balance,
+            doing="TADs",
         )
         parts = [part for part in found if len(part.score)]
         if not parts:
