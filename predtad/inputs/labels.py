@@ -106,10 +106,6 @@ def _edges_of_nested(domains: pd.DataFrame) -> pd.DataFrame:
     """Every domain's two ends, with those that nearly coincide taken as one."""
     ends = domains.melt("chrom", ["start", "end"], value_name="centre")
     ends = ends.sort_values(["chrom", "centre"])
-    groups, first = [], ("", 0)
-    for chrom, position in zip(ends.chrom, ends.centre, strict=True):
-        if chrom != first[0] or position - first[1] > _SAME_EDGE:
-            first = (chrom, position)
-        groups.append(first[1])
-    edges = ends.groupby(["chrom", np.array(groups)]).centre.mean()
+    fresh = ~(ends.groupby("chrom").centre.diff() <= _SAME_EDGE)
+    edges = ends.groupby(["chrom", fresh.cumsum().to_numpy()]).centre.mean()
     return edges.reset_index(level="chrom").reset_index(drop=True).assign(strength=np.nan)

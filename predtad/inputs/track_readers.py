@@ -45,7 +45,7 @@ def _read_track(files: list[TrackFile], genome: Genome, chains: Callable[..., Ch
     if files[0].track == METHYLATION:
         sums = [_methylation(f.source, genome, lift) for f, lift in zip(files, lifts, strict=True)]
         return Methylation(*np.sum(sums, axis=0))
-    parts = [_peaks_or_signal(f.source, genome, lift) for f, lift in zip(files, lifts, strict=True)]
+    parts = [_peaks_or_signal(f, genome, lift) for f, lift in zip(files, lifts, strict=True)]
     peaks = [part for part in parts if isinstance(part, pd.DataFrame)]
     if len(peaks) == len(parts):
         return Peaks.pool(peaks)
@@ -58,10 +58,10 @@ def _read_track(files: list[TrackFile], genome: Genome, chains: Callable[..., Ch
 
 
 def _peaks_or_signal(
-    source: Source, genome: Genome, lift: Chain | None
+    file: TrackFile, genome: Genome, lift: Chain | None
 ) -> pd.DataFrame | np.ndarray:
-    label = label_of(source)
-    rows = () if is_bigwig(source) else peaks_or_chunks(source)
+    source, label = file.source, label_of(file.source)
+    rows = () if is_bigwig(source) else peaks_or_chunks(file)
     if isinstance(rows, pd.DataFrame):
         return _placed(rows, genome, label, lift)
     if lift:

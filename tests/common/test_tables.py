@@ -106,6 +106,36 @@ def test_peak_formats_are_told_apart(file):
     assert list(read_intervals(file("1\t100\t300\n")).iloc[0]) == ["1", 100, 300]
 
 
+@pytest.mark.parametrize(
+    ("tail", "summit"),
+    [
+        ("7.5\t-1\t3.2\t30\t2.1\t2.2\t1\t2\t5\t30\t1\t2\t5\t30", 30),
+        ("7.5\t-1\t3.2\t2.15\t2.2\t1\t2\t5\t1\t2\t5", None),
+        ("0\t0\t0\t2\t1,1\t0,199\t7.5\t3.1\t2.5", None),
+    ],
+    ids=["IDR of narrow peaks", "IDR of broad peaks", "gappedPeak"],
+)
+def test_peaks_with_more_columns_keep_their_signal(file, tail, summit):
+    peak = read_intervals(file(f"chr1\t100\t300\t.\t1000\t.\t{tail}\n")).iloc[0]
+    assert (peak.signal, peak.get("summit")) == (7.5, summit)
+
+
+@pytest.mark.parametrize("short", [1, 2, 4])
+def test_rows_of_a_bed_may_differ_in_length(file, short):
+    rows = [f"chr1\t{n}0\t{n}5" + (f"\tp{n}\t{n}\n" if n > short else "\n") for n in range(1, 6)]
+    frame = read_intervals(file("".join(rows)))
+    assert (list(frame.start), frame.score[4]) == ([10, 20, 30, 40, 50], 5)
+
+
+def test_an_open_quote_swallows_no_rows(file):
+    with pytest.raises(InputError, match="line 1: a quotation mark is not closed"):
+        read_intervals(file('c\t1\t2\t"a\nc\t3\t4\tb\nc\t5\t6\tc"\nc\t7\t8\td\n'))
+
+
+def test_a_tab_after_every_row_does_not_make_row_names(file):
+    assert read_intervals(file(HEADER + CLEAN.replace("\n", "\t\n"))).to_dict("list") == EXPECTED
+
+
 def test_a_first_row_of_missing_values_is_data(file):
     table = read_table(file("baseMean\tlogFC\tpadj\nA\t0\tNA\tNA\nB\t5\t1.5\t0.1\nC\t6\t2\t0.2\n"))
     assert list(table.text("row_names")) == ["A", "B", "C"]

@@ -62,7 +62,7 @@ def _refuse_if_foreign(
     frame: pd.DataFrame, genome: Assembly, source: str, beyond: np.ndarray
 ) -> None:
     build = _build_that_fits(frame, genome)
-    if build or beyond.mean() > 0.001:
+    if build or beyond.mean() > 0.001 or _crowd_a_chromosome(frame, beyond, 3):
         row = frame[beyond].iloc[0]
         evidence = f"{beyond.sum():,} row(s), such as {row.chrom}:{row.start:,}, lie past the end"
         _refuse(source, genome, build, f"{evidence} of their chromosome")
@@ -70,9 +70,15 @@ def _refuse_if_foreign(
 
 def _refuse_if_in_gaps(frame: pd.DataFrame, genome: Assembly, source: str) -> None:
     inside = covered(frame, genome.gaps[genome.gaps.kind != "centromere band"])
-    if inside.sum() >= 10 and inside.mean() > 0.003:
+    if (inside.sum() >= 10 and inside.mean() > 0.003) or _crowd_a_chromosome(frame, inside, 10):
         evidence = f"{inside.sum():,} rows lie in its assembly gaps"
         _refuse(source, genome, _build_that_fits(frame, genome), evidence)
+
+
+def _crowd_a_chromosome(frame: pd.DataFrame, strays: np.ndarray, fewest: int) -> bool:
+    """As when one chromosome of a file is of another build."""
+    own = pd.Series(strays).groupby(frame.chrom.to_numpy())
+    return bool(((own.sum() >= fewest) & (own.mean() > 0.005)).any())
 
 
 def _refuse(source: str, genome: Assembly, build: str | None, evidence: str) -> None:

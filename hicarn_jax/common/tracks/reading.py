@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
 
-from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import interval_chunks
 from hicarn_jax.common.tables import Source, label_of
 from hicarn_jax.common.tracks.builds import Assembly
-from hicarn_jax.common.tracks.files import Tracks, replicates_of, unknown_track
+from hicarn_jax.common.tracks.checks import check_on_motifs, check_shape
+from hicarn_jax.common.tracks.files import TrackFile, Tracks, replicates_of, unknown_track
 from hicarn_jax.common.tracks.motifs import read_motifs, strands_of
 from hicarn_jax.common.tracks.peaks import Peaks
 from hicarn_jax.common.tracks.placing import place
@@ -37,8 +38,9 @@ def read_sites(
     stranded = None if motifs is None else read_motifs(motifs, genome)
     sites = {}
     for track, files in replicates.items():
-        rows = [place(_peaks(file.source), genome, label_of(file.source)) for file in files]
-        own = Peaks.pool(rows).sites.reset_index(drop=True)
+        own = Peaks.pool([_placed_peaks(f, genome) for f in files]).sites.reset_index(drop=True)
+        if stranded is not None and track == "CTCF":
+            check_on_motifs(own, stranded, listing(label_of(file.source) for file in files))
         own["strand"] = "." if stranded is None else strands_of(own, stranded)
         sites[track] = own[["chrom", "start", "end", "summit", "strength", "strand"]]
     return sites
@@ -48,9 +50,9 @@ def is_bigwig(source: Source) -> bool:
     return label_of(source).lower().endswith((".bw", ".bigwig"))
 
 
-def peaks_or_chunks(source: Source) -> pd.DataFrame | Iterator[pd.DataFrame]:
+def peaks_or_chunks(file: TrackFile) -> pd.DataFrame | Iterator[pd.DataFrame]:
     """All the rows of a peak file, or a bedGraph's a chunk at a time."""
-    label = label_of(source)
+    source, label = file.source, label_of(file.source)
     if re.search(r"\.(bam|cram|bb|bigbed|bignarrowpeak|wig)(\.gz)?$", label.lower()):
         raise InputError(
             f"{label}: give peaks as narrowPeak or BED, or signal as bigWig or bedGraph."
@@ -58,14 +60,18 @@ def peaks_or_chunks(source: Source) -> pd.DataFrame | Iterator[pd.DataFrame]:
     rest = interval_chunks(source)
     first = next(rest)
     chunks = itertools.chain([first], rest)
-    return chunks if _is_signal(first, label) else pd.concat(list(chunks))
-
-
-def _peaks(source: Source) -> pd.DataFrame:
-    rows = None if is_bigwig(source) else peaks_or_chunks(source)
-    if not isinstance(rows, pd.DataFrame):
-        raise InputError(f"{label_of(source)} is a signal track. Give peaks, as narrowPeak or BED.")
+    if _is_signal(first, label):
+        return chunks
+    rows = pd.concat(list(chunks))
+    check_shape(file.track, rows, label)
     return rows
+
+
+def _placed_peaks(file: TrackFile, genome: Assembly) -> pd.DataFrame:
+    rows, label = None if is_bigwig(file.source) else peaks_or_chunks(file), label_of(file.source)
+    if not isinstance(rows, pd.DataFrame):
+        raise InputError(f"{label} is a signal track. Give peaks, as narrowPeak or BED.")
+    return place(rows, genome, label)
 
 
 def _is_signal(frame: pd.DataFrame, label: str) -> bool:

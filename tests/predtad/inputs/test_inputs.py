@@ -6,7 +6,6 @@ import pytest
 import predtad
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.tracks.files import track_name
-from predtad.inputs.gene_lists import listed_genes
 from predtad.inputs.labels import label_bins
 from predtad.inputs.track_files import gather_tracks
 
@@ -60,61 +59,38 @@ def test_bigwig_and_bedgraph_give_each_bins_mean(small, tmp_path):
         predtad.load_sample(small, {"CTCF": tmp_path / "cut.bw"})
 
 
+def bed_methyl(*rows, more=""):
+    line = "chr1\t{0}\t{0}\t{1}\t{2}\t+\t{0}\t{0}\t255,0,0\t{2}\t{3}" + more + "\n"
+    return "".join(line.format(*row) for row in rows)
+
+
+MODKIT = bed_methyl((5, "m", 30, 20.0), (5, "h", 30, 3.3), (70, "m", 5, 60.0), more="\t3\t2")
+
+
+def test_a_bed_methyl_is_in_percent_however_low(small, tmp_path):
+    (tmp_path / "m.bed").write_text(bed_methyl((5, ".", 200, 1)))
+    track = predtad.load_sample(small, {"methylation": tmp_path / "m.bed"}).tracks["methylation"]
+    assert track.totals[0] == pytest.approx(0.01)
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "chrom\tpos\tprobe\tbeta\nchr1\t5\tcg1\t0.2\nchr1\t70\tcg2\t0.6\nchr1\t99\tcg3\tNA\n",
         "chr1\t5\t0.2\nchr1\t70\t0.6\n",
         "chr1\t5\t5\t20\t1\t4\nchr1\t70\t70\t60\t3\t2\n",
+        "chr1\t5\t+\t1\t4\tCG\tCGA\nchr1\t9\t-\t0\t0\tCG\tCGA\nchr1\t70\t+\t3\t2\tCG\tCGT\n",
+        bed_methyl((5, ".", 10, 20), (9, ".", 0, 0), (70, ".", 5, 60)),
+        MODKIT,
+        "chrom\tchromStart\tchromEnd\tname\tscore\tstrand\tthickStart\tthickEnd\tcolor\t"
+        "valid_coverage\tpercent_modified\tcount_modified\tcount_canonical\n" + MODKIT,
+        "".join(" ".join(line.rsplit("\t", 3)) for line in MODKIT.splitlines(keepends=True)),
     ],
 )
 def test_methylation_is_mean_beta(small, tmp_path, text):
     (tmp_path / "m.tsv").write_text(text)
     track = predtad.load_sample(small, {"Methylation": tmp_path / "m.tsv"}).tracks["methylation"]
     assert (track.totals[0], track.counts[0], track.counts.sum()) == (pytest.approx(0.8), 2, 2)
-
-
-def gtf(*rows):
-    return "".join("chr1\tsrc\t{}\t{}\t{}\t.\t{}\t.\t{}\n".format(*row) for row in rows)
-
-
-A, B = 'gene_id "ENSG01.4"; gene_name "AA";', 'gene_id "ENSG02.1"; gene_name "BB";'
-GENE_FILES = {
-    "gtf": "##format: gtf\n"
-    + gtf(
-        ("gene", 101, 900, "+", A + ' gene_type "protein_coding";'),
-        ("exon", 101, 200, "+", A),
-        ("gene", 2001, 3000, "-", B + ' gene_type "lncRNA";'),
-    ),
-    "gtf of exons": gtf(
-        ("exon", 101, 200, "+", A), ("CDS", 800, 900, "+", A), ("exon", 2001, 3000, "-", B)
-    ),
-    "refFlat": "AA\tNM_1\tchr1\t+\t100\t500\t150\t400\t1\t100,\t500,\n"
-    "AA\tNR_2\tchr1\t+\t300\t900\t900\t900\t1\t300,\t900,\n"
-    "BB\tNR_3\tchr1\t-\t2000\t3000\t3000\t3000\t1\t2000,\t3000,\n",
-    "table": "Gene name,Chromosome/scaffold name,Gene start (bp),Gene end (bp),Strand,Gene type\n"
-    "BB,1,2000,3000,-1,lncRNA\nAA,1,100,900,1,protein_coding\n",
-}
-
-
-@pytest.mark.parametrize("form", GENE_FILES)
-def test_every_gene_format_gives_the_same_genes(small, tmp_path, form):
-    (tmp_path / "genes").write_text(GENE_FILES[form])
-    genes = predtad.read_genes(tmp_path / "genes", small)
-    assert genes[["symbol", "start", "end", "tss", "coding"]].to_numpy().tolist() == [
-        ["AA", 100, 900, 100, True],
-        ["BB", 2000, 3000, 2999, False],
-    ]
-
-
-@pytest.mark.parametrize("text", ["bb\n", "Gene\nENSG02.9\n", "NM_3\tBB \nNM_4\tZZ\n", "ZZ, BB\n"])
-def test_gene_lists(small, tmp_path, text):
-    (tmp_path / "genes").write_text(GENE_FILES["gtf"])
-    (tmp_path / "list").write_text(text)
-    genes = predtad.read_genes(tmp_path / "genes", small)
-    assert list(listed_genes(genes, tmp_path / "list")) == [False, True]
-    with pytest.raises(InputError, match="names none of the genes"):
-        listed_genes(genes, ["ZZ"])
 
 
 M = 1_000_000

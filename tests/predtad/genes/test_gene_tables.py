@@ -54,10 +54,19 @@ def test_faulty_patients_are_refused(saved, old, new, column, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["a\nB\nd\n", "A, B, D", "gene,id\nA,ENSG00\nB,ENSG01.4\nold name,ENSG03\n"]
+    "text",
+    [
+        "a\nB\nd\n",
+        "NM_3\tB \nNM_4\tZZ\nNM_5\tA\nNM_6\tD\n",
+        "Gene\nENSG00.9\nB\nD\n",
+        "A, B, D",
+        "gene,id\nA,ENSG00\nB,ENSG01.4\nold name,ENSG03\n",
+    ],
 )
 def test_gene_lists(saved, text):
     assert list(GENES.symbol[listed_genes(GENES, saved(text))]) == ["A", "B", "D"]
+    with pytest.raises(InputError, match="names none of the genes"):
+        listed_genes(GENES, ["ZZ"])
 
 
 def test_a_gene_list_typed_as_a_paragraph_is_not_cut_to_one_column(saved):

@@ -84,6 +84,9 @@ def test_a_chain_lifts_across_gaps_and_strands(tmp_path, small, bed):
     lifted = read_chain(tmp_path / "a.chain").lift(peaks, small, "peaks")
     expected = [("chr1", 5010, 5020, 2), ("chr1", 6070, 6080, 2), ("chr2", 9999690, 9999700, 7)]
     assert list(lifted.itertuples(index=False, name=None)) == expected
+    # Between this peak's start and its summit, 50 bases become 20.
+    across = bed([("old", 1000, 1300, 200), ("old", 1000, 1300, 120)], "summit")
+    assert list(read_chain(tmp_path / "a.chain").lift(across, small, "peaks").summit) == [170, -1]
     sample = predtad.load_sample(small, [TrackFile("CTCF", peaks)], chain=tmp_path / "a.chain")
     assert list(sample.tracks["CTCF"].rows.start) == [5010, 6070, 9999690]
     with pytest.raises(InputError, match="not of hg19"):
