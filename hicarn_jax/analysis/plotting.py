@@ -13,6 +13,7 @@ from hicarn_jax.contacts.chromosomes import shared_chroms
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.expected import balanced
 from hicarn_jax.contacts.region import Region, chroms_of, read_region
+from hicarn_jax.io.read import open_map
 from hicarn_jax.io.sources import (
     Paths,
     chrom_weights,
@@ -86,10 +87,10 @@ def plot(
 def _band(contacts: ContactMap, region: Region, balance: bool) -> Band:
     bins = region.bins(contacts.bins.resolution)
     factor = -(-len(bins) // _MOST_BINS)
+    contacts = open_map(contacts, factor * contacts.bins.resolution)
+    bins = region.bins(contacts.bins.resolution)
     weights = chrom_weights(contacts, contacts.weights(), region.chrom) if balance else None
-    band = read_region(
-        contacts, region.chrom, bins, -(-len(bins) // factor), factor=factor, weights=weights
-    )
+    band = read_region(contacts, region.chrom, bins, len(bins), weights=weights)
     if not band.mask.any():
         raise InputError(f"{contacts.path} has no contacts in {region}.")
     return balanced(band) if balance and weights is None else band

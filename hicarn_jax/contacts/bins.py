@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,16 @@ class Bins:
         lengths = [len(span) for span in self.spans.values()]
         return np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
 
+    @functools.cached_property
+    def firsts(self) -> np.ndarray:
+        """For each chromosome, the number of its first bin."""
+        return np.array([span.start for span in self.spans.values()], np.int32)
+
+    @functools.cached_property
+    def places(self) -> np.ndarray:
+        """For each bin, its number within its chromosome."""
+        return np.arange(len(self), dtype=np.int32) - self.firsts[self.chrom_of_bin]
+
     def __len__(self) -> int:
         return next(reversed(self.spans.values()), range(0)).stop
 
@@ -42,15 +52,12 @@ class Bins:
         chrom, span = next(item for item in self.spans.items() if number in item[1])
         return f"{chrom}:{(number - span.start) * self.resolution}"
 
-    def coarsened(self, resolution: int) -> tuple["Bins", np.ndarray]:
-        """Bins of a multiple of this size, and the one that each of these falls in."""
-        coarse = dataclasses.replace(self, resolution=resolution)
-        factor = resolution // self.resolution
-        parents = [
-            coarse.spans[chrom].start + np.arange(len(span)) // factor
-            for chrom, span in self.spans.items()
-        ]
-        return coarse, np.concatenate(parents)
+
+class BinColumn(NamedTuple):
+    """A value for each bin that a cooler holds beside its weights, such as GC content."""
+
+    values: np.ndarray
+    attributes: Mapping[str, Any]
 
 
 def varying_bins(path: Path) -> InputError:

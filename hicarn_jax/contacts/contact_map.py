@@ -2,53 +2,95 @@
 
 import abc
 import dataclasses
+import functools
+import json
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from hicarn_jax.common.chroms import chrom_names, match_chrom, plain_name
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.bins import BinColumn, Bins, Pixels
+from hicarn_jax.contacts.flatness import are_inverted
 from hicarn_jax.contacts.provenance import Enhancement
 
 # Metadata of a map whose file gave no sizes: its chromosomes may go on past their last bins.
 SIZES_INFERRED = {"sizes_inferred": True}
+
+_LARGEST_VALUE = 2.0**53  # past which a float no longer counts
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class Weights:
     """A pixel times the `values` of its two bins is balanced. Bad bins are NaN."""
 
+    # In order of preference. As a rule they divide.
+    JUICER_NAMES: ClassVar = ("SCALE", "KR", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "VC_SQRT", "VC")
+
     values: np.ndarray
     cis_only: bool = False
     ignore_diags: int = 2
+    name: str = "weight"
 
-    def coarsened(self, parents: np.ndarray) -> "Weights":
-        """A first guess for coarser bins. One is bad if over half of its parts are."""
-        good = np.isfinite(self.values)
-        good_parts = np.bincount(parents, good)
-        coverage = np.bincount(parents[good], 1 / self.values[good], len(good_parts))
-        coverage[2 * good_parts < np.bincount(parents)] = np.nan
-        return dataclasses.replace(self, values=1 / coverage)
+    @classmethod
+    def named(cls, name: str, stored: np.ndarray, divisive: bool = True) -> "Weights":
+        """A file's column or vector, by the conventions of the program that uses its name."""
+        values = np.where(np.isfinite(stored) & (stored > 0), stored, np.nan).astype(np.float64)
+        juicers = name in cls.JUICER_NAMES
+        cis_only = juicers and not name.startswith("GW")
+        return cls(1 / values if divisive else values, cis_only, 0 if juicers else 2, name)
 
 
 class ContactMap(abc.ABC):
-    """One resolution of a file, read a few rows at a time."""
+    """One resolution of a file, read a few rows at a time.
+
+    Attributes:
+        path: Its file.
+        bins: Its chromosomes' `sizes`, and its `resolution`.
+        metadata: What the file says about itself.
+    """
 
     path: Path
     bins: Bins
     metadata: dict[str, Any]
 
     @abc.abstractmethod
-    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
-        """As `pixels`, unchecked."""
+    def _read(self, chrom: str, rows: range, width: int | None) -> Iterator[Pixels]:
+        """As `pixels`, unchecked, and perhaps with other rows too."""
 
-    @abc.abstractmethod
+    def _stored_weights(self) -> Iterable[Weights]:
+        """In order of preference, and in the direction that the file claims."""
+        return ()
+
     def weights(self) -> Weights | None:
-        """The file's own balancing, if it has any."""
+        """The file's own balancing, if it has any, in the direction that flattens its rows."""
+        return self._weights
+
+    def column(self, name: str) -> "ContactMap | None":
+        """The same map with another column of a cooler's pixels as its values, if it has one."""
+        return None
+
+    def bin_columns(self) -> dict[str, BinColumn | None]:
+        """A cooler's further columns of bins. None stands for one that does not fit these bins."""
+        return {}
+
+    @functools.cached_property
+    def _weights(self) -> Weights | None:
+        for stored in self._stored_weights():
+            if np.isnan(stored.values).all():
+                _log.warning(f"{self.path}: its `{stored.name}` masks every bin, and is not used.")
+            elif are_inverted(stored, self):
+                _log.info(f"{self.path}: its `{stored.name}` is stored inverted, and is turned.")
+                return dataclasses.replace(stored, values=1 / stored.values)
+            else:
+                return stored
+        return None
 
     @property
     def enhancement(self) -> Enhancement | None:
@@ -60,20 +102,25 @@ class ContactMap(abc.ABC):
         return [chrom for chrom in self.bins.sizes if chrom in requested or not requested]
 
     def pixels(
-        self, chrom: str, *, raw: bool = False, width: int | None = None
+        self, chrom: str, *, raw: bool = False, width: int | None = None, rows: range | None = None
     ) -> Iterator[Pixels]:
         """The rows of `chrom`, contacts with later chromosomes included, in genome bins.
 
         With `raw`, anything but counts of reads is refused. `width` lets the reader skip
-        contacts that are that many bins apart or more, or between chromosomes.
+        contacts that are that many bins apart or more, or between chromosomes. `rows` are
+        counted from the chromosome's start. No chunk is empty, and none may be changed.
         """
-        return (self._checked(chunk, chrom, raw) for chunk in self._read(chrom, width))
+        return (self._checked(chunk, chrom, raw) for chunk in self._chunks(chrom, rows, width))
 
-    def band(self, chrom: str, width: int, *, raw: bool = False) -> Band:
-        """The first `width` diagonals."""
-        span = self.bins.spans[chrom]
+    def all_pixels(self) -> Iterator[Pixels]:
+        """The whole genome. A chunk may span chromosomes, so many contigs cost no more."""
+        return (chunk for chrom in self.bins.sizes for chunk in self.pixels(chrom))
+
+    def band(self, chrom: str, width: int, *, raw: bool = False, rows: range | None = None) -> Band:
+        """The first `width` diagonals of a chromosome, or of the square of its bins `rows`."""
+        span = self._span(chrom, rows)
         counts = np.zeros((len(span), width), np.float32)
-        for chunk in self._read(chrom, width):
+        for chunk in self._chunks(chrom, rows, width):
             near = (chunk.column - chunk.row < width) & (chunk.column < span.stop)
             row, column, value = self._checked(chunk.where(near), chrom, raw)
             counts[row - span.start, column - row] = value
@@ -86,6 +133,19 @@ class ContactMap(abc.ABC):
                 "are not reads. Use the raw map that it was made from."
             )
 
+    def _span(self, chrom: str, rows: range | None) -> range:
+        span = self.bins.spans[chrom]
+        return span if rows is None else span[rows.start : rows.stop]
+
+    def _chunks(self, chrom: str, rows: range | None, width: int | None) -> Iterator[Pixels]:
+        span, first = self._span(chrom, rows), self.bins.spans[chrom].start
+        own = range(span.start - first, span.stop - first)
+        for chunk in self._read(chrom, own, width) if span else ():
+            # Bounds of another type would have all the rows converted.
+            start, stop = chunk.row.searchsorted(np.array([span.start, span.stop], chunk.row.dtype))
+            if start < stop:
+                yield chunk.where(slice(start, stop))
+
     def _checked(self, pixels: Pixels, chrom: str, raw: bool) -> Pixels:
         check_values(pixels.value, f"{self.path}, {chrom},", raw=raw)
         return pixels
@@ -96,6 +156,8 @@ def check_values(values: np.ndarray, where: str, *, raw: bool) -> None:
         return
     if not (values.min() >= 0 and np.isfinite(values.max())):
         raise InputError(f"{where} has negative, infinite or NaN values, which are not contacts.")
+    if values.max() > _LARGEST_VALUE:
+        raise InputError(f"{where} holds {values.max():.3g}, which is too large to be a contact.")
     if raw and values.dtype.kind == "f" and (fractions := values[values != np.rint(values)]).size:
         raise InputError(
             f"{where} holds values such as {fractions[0]:.6g}, which are not raw counts. Use the "
@@ -104,31 +166,13 @@ def check_values(values: np.ndarray, where: str, *, raw: bool) -> None:
         )
 
 
-class CoarsenedMap(ContactMap):
-    """Another map, summed into bins of a multiple of its size."""
-
-    def __init__(self, fine: ContactMap, resolution: int) -> None:
-        self._fine = fine
-        self.path, self.metadata = fine.path, fine.metadata
-        self.bins, self._parents = fine.bins.coarsened(resolution)
-
-    def weights(self) -> Weights | None:
-        weights = self._fine.weights()
-        return weights and weights.coarsened(self._parents)
-
-    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
-        factor = self.bins.resolution // self._fine.bins.resolution
-        unfinished: list[Pixels] = []
-        for row, column, value in self._fine.pixels(chrom, width=width and width * factor):
-            if not len(row):
-                continue
-            chunk = Pixels(self._parents[row], self._parents[column], value)
-            summed = Pixels.merged([*unfinished, chunk])
-            # The next chunk may add to the last row.
-            last = np.searchsorted(summed.row, summed.row[-1])
-            unfinished = [summed.where(slice(last, None))]
-            yield summed.where(slice(last))
-        yield from unfinished
+def parse_metadata(text: Any) -> dict[str, Any]:
+    """Ours is a JSON object. Other programs may leave anything in its place."""
+    try:
+        metadata = json.loads(text)
+    except (TypeError, ValueError):
+        return {}
+    return metadata if isinstance(metadata, dict) else {}
 
 
 class ResizedMap(ContactMap):
@@ -146,12 +190,25 @@ class ResizedMap(ContactMap):
     def weights(self) -> Weights | None:
         if not (weights := self._whole.weights()):
             return None
-        values, kept = np.full(len(self.bins), np.nan), self._moved >= 0
-        values[self._moved[kept]] = weights.values[kept]
+        values = np.full(len(self.bins), np.nan)
+        values[self._moved[self._moved >= 0]] = weights.values[self._moved >= 0]
         return dataclasses.replace(weights, values=values) if np.isfinite(values).any() else None
 
-    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
-        for row, column, value in self._whole._read(chrom, width):
+    def column(self, name: str) -> ContactMap | None:
+        whole = self._whole.column(name)
+        return whole and ResizedMap(whole, self.bins.sizes)
+
+    def bin_columns(self) -> dict[str, BinColumn | None]:
+        kept = self._moved >= 0
+        return {
+            name: one._replace(values=one.values[kept])
+            if one and kept.sum() == len(self.bins)
+            else None
+            for name, one in self._whole.bin_columns().items()
+        }
+
+    def _read(self, chrom: str, rows: range, width: int | None) -> Iterator[Pixels]:
+        for row, column, value in self._whole._chunks(chrom, rows, width):
             moved = Pixels(self._moved[row], self._moved[column], value)
             yield moved.where(moved.column >= 0)
 

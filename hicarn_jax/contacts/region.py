@@ -8,7 +8,7 @@ import numpy as np
 from hicarn_jax.common import region
 from hicarn_jax.common.arrays import moving_sums
 from hicarn_jax.common.chroms import match_chrom
-from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.band import Band, pixel_weights
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.limits import check_analysed_band
 
@@ -27,34 +27,16 @@ def chroms_of(regions: Iterable[str]) -> list[str]:
 
 
 def read_region(
-    contacts: ContactMap,
-    chrom: str,
-    bins: range,
-    width: int,
-    *,
-    factor: int = 1,
-    weights: np.ndarray | None = None,
+    contacts: ContactMap, chrom: str, bins: range, width: int, *, weights: np.ndarray | None = None
 ) -> Band:
-    """The contacts within `bins`, summed into bins `factor` times the size.
-
-    `width` is the number of those larger diagonals, and `weights` are the chromosome's.
-    """
-    chrom = match_chrom(chrom, contacts.bins.sizes, contacts.path)
-    span = contacts.bins.spans[chrom][bins.start : bins.stop]
-    length = -(-len(bins) // factor)
-    check_analysed_band(length, width)
-    counts = np.zeros((length, width), np.float32)
-    for chunk in contacts.pixels(chrom, width=width * factor):
-        if len(chunk.row) and chunk.row[0] >= span.stop:
-            break
-        row, column, value = chunk.where((chunk.row >= span.start) & (chunk.column < span.stop))
-        if weights is not None:
-            first = span.start - bins.start
-            value = value * weights[row - first] * weights[column - first]
-        row, column = (row - span.start) // factor, (column - span.start) // factor
-        near = column - row < width
-        np.add.at(counts, (row[near], (column - row)[near]), value[near].astype(np.float32))
-    return Band(counts, contacts.bins.resolution * factor)
+    """The contacts within `bins`, times `weights`, which are the chromosome's."""
+    check_analysed_band(len(bins), width)
+    band = contacts.band(match_chrom(chrom, contacts.bins.sizes, contacts.path), width, rows=bins)
+    if weights is None:
+        return band
+    return Band(
+        band.counts * pixel_weights(weights[bins.start : bins.stop], width), band.resolution
+    )
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 
 from hicarn_jax import __version__
-from hicarn_jax.contacts.bins import Bins, Pixels
+from hicarn_jax.contacts.bins import BinColumn, Bins, Pixels
 from hicarn_jax.contacts.contact_map import Weights
 from hicarn_jax.io.hdf5_columns import CHUNK, GZIP, GrowingColumn
 
@@ -56,8 +56,8 @@ def write_cool(
 def _lay_out(root: h5py.Group, bins: Bins) -> None:
     """All but the pixels, by version 3 of cooler's schema."""
     lengths = np.array(list(bins.sizes.values()), np.int64)
-    offsets = np.array([0, *(span.stop for span in bins.spans.values())], np.int64)
-    starts = (np.arange(len(bins)) - offsets[bins.chrom_of_bin]) * bins.resolution
+    offsets = np.array([*bins.firsts, len(bins)], np.int64)
+    starts = bins.places.astype(np.int64) * bins.resolution
     position = np.int32 if lengths.max() <= np.iinfo(np.int32).max else np.int64
     numbers = {name: number for number, name in enumerate(bins.sizes)}
     names = np.char.encode(list(bins.sizes))
@@ -95,15 +95,21 @@ def _lay_out(root: h5py.Group, bins: Bins) -> None:
 
 
 def annotate_cool(
-    path: Path, group: str, metadata: Mapping[str, Any], weights: Weights | None
+    path: Path,
+    group: str,
+    metadata: Mapping[str, Any],
+    weights: Weights | None,
+    columns: Mapping[str, BinColumn],
 ) -> None:
-    _try_for_room(path, len(weights.values) if weights else 0)
+    _try_for_room(path, sum(len(one.values) for one in (weights, *columns.values()) if one))
     with h5py.File(path, "r+") as file:
         file[group].attrs["metadata"] = json.dumps(metadata)
         if group != "/":
             file.attrs.update(
                 {"format": "HDF5::MCOOL", "format-version": 2, "metadata": json.dumps(metadata)}
             )
+        for name, (values, attributes) in columns.items():
+            file[group].create_dataset(f"bins/{name}", data=values, **GZIP).attrs.update(attributes)
         if weights:
             column = file[group].create_dataset("bins/weight", data=weights.values, compression=6)
             column.attrs.update(

@@ -47,8 +47,9 @@ def open_dense(hints: Hints, delimiter: str, width: int) -> ContactMap:
         count = f"{length:,}" if length <= width else f"over {width:,}"
         raise InputError(
             f"{path} is cut short or is not a contact map: {count} rows of {width:,} cells are "
-            "not a square matrix, triplets or 4DN's .pairs. Convert other lists with `cooler "
-            "load` or `cooler cload pairs`."
+            "not a square matrix, triplets, 4DN's .pairs or HiC-Pro's valid pairs. Convert other "
+            "lists with `cooler load` (bins and counts), `cooler cload pairs` (reads) or "
+            "`juicer_tools pre` (merged_nodups.txt)."
         )
     names = [" ".join(row[:labels]) for row in starts] if labels else header[-length:]
     bins, located, metadata = _locate(names, hints, length)
@@ -74,9 +75,13 @@ def add_rows(spool: Spool, rows: Iterable[np.ndarray], located: np.ndarray) -> N
 def unlabelled(hints: Hints, length: int) -> tuple[Bins, np.ndarray]:
     """The bins of a matrix that has no coordinates, and the places of its rows."""
     chrom, resolution = hints.complete()
-    first = hints.first_bin(length, resolution)
-    bins = Bins({chrom: (first + length) * resolution}, resolution)
-    return bins, places(0, first + np.arange(length))
+    rows = hints.region_bins(resolution) or range(length)
+    if len(rows) != length:
+        raise InputError(
+            f"{hints.path} has {length} bins, and {hints.part} has {len(rows)} of {resolution} bp. "
+            "Mend the region or --resolution."
+        )
+    return Bins({chrom: rows.stop * resolution}, resolution), places(0, np.array(rows))
 
 
 def _rows(path: Path, delimiter: str, width: int) -> Iterator[tuple[int, list[str]]]:
@@ -138,6 +143,8 @@ def _locate(names: list[str], hints: Hints, length: int) -> tuple[Bins, np.ndarr
         numbers = np.array(names, np.int64)
         step = int(np.diff(numbers).min())
         chrom, resolution = hints.complete(resolution=step if step > 1 else None)
+        if step == 1:
+            numbers += hints.shift(int(numbers[0]), int(numbers[-1]), resolution)
         bins = Bins({chrom: (int(numbers[-1]) // step + 1) * resolution}, resolution)
         return bins, places(0, numbers // step), SIZES_INFERRED
     bins, located = unlabelled(hints, length)

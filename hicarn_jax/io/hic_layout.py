@@ -5,6 +5,7 @@ times slower than enhancing, so version 9 is written here.
 """
 
 import dataclasses
+import itertools
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -88,19 +89,34 @@ def block_places(row: np.ndarray, column: np.ndarray, cis: np.ndarray) -> tuple[
     return np.where(cis, depth, column // BLOCK_BINS), along
 
 
-def write_block(file: BinaryIO, zoom: Zoom, number: int, pixels: Pixels) -> None:
-    """`pixels` count from their chromosomes' starts, and are sorted by column and then by row."""
+def write_blocks(
+    file: BinaryIO, pixels: Pixels, firsts: np.ndarray, homes: Iterable[tuple[Zoom, int]]
+) -> None:
+    """A block starts at each of `firsts`, and its home is a zoom and its number there.
+
+    `pixels` count from their chromosomes' starts. In a block they are sorted by column, then row.
+    """
     row, column, value = pixels
-    starts = np.flatnonzero(np.diff(column, prepend=-1))
+    is_new = np.diff(column, prepend=-1) != 0
+    is_new[firsts] = True
+    starts = np.flatnonzero(is_new)
     cells = np.column_stack([row.astype("<i4"), value.astype("<f4").view("<i4")])
     heads = np.column_stack([column[starts], np.diff(starts, append=len(row))])
-    # No offsets; floats, at 32-bit positions, as lists.
-    head = struct.pack("<iii4bi", len(row), 0, 0, 1, 1, 1, 1, len(starts))
-    data = isal_zlib.compress(head + np.insert(cells, starts, heads, axis=0).tobytes(), 1)
-    zoom.blocks.append(Stored(number, file.tell(), len(data)))
-    zoom.total += float(value.sum(dtype=np.float64))
-    zoom.pixels += len(row)
-    file.write(data)
+    records = np.insert(cells, starts, heads, axis=0)
+    edges = np.append(firsts, len(row))
+    spans = itertools.pairwise(
+        zip(edges.tolist(), starts.searchsorted(edges).tolist(), strict=True)
+    )
+    totals = np.add.reduceat(value, firsts, dtype=np.float64).tolist()
+    for (zoom, number), total, (start, stop) in zip(homes, totals, spans, strict=True):
+        count, columns = stop[0] - start[0], stop[1] - start[1]
+        # No offsets; floats, at 32-bit positions, as lists.
+        head = struct.pack("<iii4bi", count, 0, 0, 1, 1, 1, 1, columns)
+        data = isal_zlib.compress(head + records[sum(start) : sum(stop)].tobytes(), 1)
+        zoom.blocks.append(Stored(number, file.tell(), len(data)))
+        zoom.total += total
+        zoom.pixels += count
+        file.write(data)
 
 
 def write_footer(

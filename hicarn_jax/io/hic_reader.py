@@ -1,7 +1,6 @@
 """Reads Juicer's .hic files."""
 
 import contextlib
-import json
 import struct
 import threading
 from collections.abc import Iterator
@@ -12,14 +11,13 @@ import numpy as np
 
 from hicarn_jax.common.errors import InputError, damaged, listing
 from hicarn_jax.contacts.bins import Bins, Pixels
-from hicarn_jax.contacts.contact_map import ContactMap, Weights
+from hicarn_jax.contacts.contact_map import ContactMap, Weights, parse_metadata
 from hicarn_jax.contacts.limits import check_bins
 from hicarn_jax.io.hic_layout import stored_pairs
 
 METADATA_ATTRIBUTE = "metadata"
 
 _CHUNK_ROWS = 2000
-_NORMS = ("SCALE", "KR", "ICE", "GW_SCALE", "GW_KR", "GW_ICE", "VC_SQRT", "VC")
 
 
 def hic_resolutions(path: Path, part: str = "") -> list[int]:
@@ -49,28 +47,25 @@ class HicMap(ContactMap):
         check_bins(len(self.bins), resolution)
         if not any(self._partners[chrom] for chrom in self.bins.sizes):
             raise InputError(f"{path} has no contacts.")
-        text = attributes.get(METADATA_ATTRIBUTE, "")
-        self.metadata = json.loads(text) if text.startswith("{") else {}
+        self.metadata = parse_metadata(attributes.get(METADATA_ATTRIBUTE))
 
-    def weights(self) -> Weights | None:
+    def _stored_weights(self) -> Iterator[Weights]:
         with self._lock, _reading(self.path):
             available = self._file.avail_normalizations()
-            for name in (name for name in _NORMS if name in available):
+        for name in (name for name in Weights.JUICER_NAMES if name in available):
+            with self._lock, _reading(self.path):
                 divisors = np.asarray(self._file.weights(name, divisive=True))
-                good = np.isfinite(divisors) & (divisors > 0)
-                if good.any():
-                    values = 1 / np.where(good, divisors, np.nan)
-                    return Weights(values, cis_only=not name.startswith("GW"), ignore_diags=0)
-        return None
+            yield Weights.named(name, divisors)
 
-    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
+    def _read(self, chrom: str, rows: range, width: int | None) -> Iterator[Pixels]:
         others = [other for other in self._partners[chrom] if other == chrom or not width]
-        step = _CHUNK_ROWS * self.bins.resolution
-        for start in range(0, self.bins.sizes[chrom] if others else 0, step):
-            rows = self._interval(chrom, start, start + step)
-            reach = start + step + width * self.bins.resolution if width else None
+        size = self.bins.resolution
+        for first in rows[::_CHUNK_ROWS] if others else ():
+            start, end = first * size, min(first + _CHUNK_ROWS, rows.stop) * size
+            reach = end + width * size if width else None
+            own = self._interval(chrom, start, end)
             columns = [self._interval(o, start if o == chrom else 0, reach) for o in others]
-            yield Pixels.merged([self._fetch(rows, interval) for interval in columns])
+            yield Pixels.merged([self._fetch(own, interval) for interval in columns])
 
     def _interval(self, chrom: str, start: int, end: int | None) -> str:
         size = self.bins.sizes[chrom]

@@ -1,6 +1,5 @@
 """Writes a map and its coarser resolutions as one .hic file, a few rows at a time."""
 
-import itertools
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -56,7 +55,7 @@ def write_hic(
             {
                 (number, resolution): divisors
                 for resolution, decay in balanced.items()
-                for number, divisors in decay.divisors.items()
+                for number, divisors in enumerate(decay.divisors(), 1)
             },
         )
         file.seek(0)
@@ -67,94 +66,86 @@ class _Decay:
     """Juicer's expected values, and its divisors, which keep each chromosome's total."""
 
     def __init__(self, bins: Bins, weights: Weights | None) -> None:
-        self._bins, self._spans = bins, dict(enumerate(bins.spans.values(), 1))
-        self._factors = np.nan_to_num(weights.values) if weights else None
-        self._sums = np.zeros(max(len(span) for span in self._spans.values()))
-        self._own_sums, self._own_total = np.zeros_like(self._sums), 0.0
-        self._totals: dict[int, float] = {}
-        self.divisors: dict[int, np.ndarray] = {}
+        self._bins = bins
+        self._factors = np.nan_to_num(weights.values) if weights else np.ones(len(bins))
+        # For each chromosome and separation, laid out as the bins are.
+        self._raw, self._balanced = np.zeros((2, len(bins)))
 
     def add(self, cis: Pixels) -> None:
         row, column, value = cis
-        product = 1 if self._factors is None else self._factors[row] * self._factors[column]
-        sums = np.bincount(column - row, value * product)
-        self._own_sums[: len(sums)] += sums
-        self._own_total += float(np.sum(value, dtype=np.float64, where=product > 0))
+        product, place = self._factors[row] * self._factors[column], column - self._bins.places[row]
+        np.add.at(self._raw, place, np.where(product > 0, value.astype(float), 0))
+        np.add.at(self._balanced, place, value * product)
 
-    def end_chromosome(self, number: int) -> None:
-        span = self._spans[number]
-        own = self._own_sums[: len(span)]
-        gain = self._own_total / own.sum() if self._own_total else 1.0
-        if self._factors is not None:
-            factors = self._factors[span.start : span.stop] * np.sqrt(gain)
-            self.divisors[number] = 1 / np.where(factors > 0, factors, np.nan)
-        self._sums[: len(span)] += own * gain
-        self._totals[number], self._own_total, own[:] = self._own_total, 0.0, 0
+    def divisors(self) -> list[np.ndarray]:
+        factors = self._factors * np.sqrt(self._gains())
+        return np.split(1 / np.where(factors > 0, factors, np.nan), self._bins.firsts[1:])
 
     def expected(self) -> Expected:
-        pixels = {n: np.arange(len(self._spans[n]), 0, -1) for n, t in self._totals.items() if t}
-        pairs = np.zeros_like(self._sums)
-        for own in pixels.values():
-            pairs[: len(own)] += own
-        means = self._sums / np.maximum(pairs, 1)
-        scales = {n: float(means[: len(own)] @ own) / self._totals[n] for n, own in pixels.items()}
+        chrom, separation = self._bins.chrom_of_bin, self._bins.places
+        totals = np.bincount(chrom, self._raw)
+        pixels = (np.bincount(chrom)[chrom] - separation) * (totals > 0)[chrom]
+        sums = np.bincount(separation, self._balanced * self._gains())
+        means = sums / np.maximum(np.bincount(separation, pixels), 1)
+        wholes = np.bincount(chrom, means[separation] * pixels)
+        scales = {n + 1: wholes[n] / totals[n] for n in np.flatnonzero(totals).tolist()}
         return Expected(self._bins.resolution, means, scales)
+
+    def _gains(self) -> np.ndarray:
+        chrom = self._bins.chrom_of_bin
+        raw, balanced = np.bincount(chrom, self._raw), np.bincount(chrom, self._balanced)
+        return np.divide(raw, balanced, out=np.ones(len(raw)), where=raw > 0)[chrom]
 
 
 def _write_level(
     file: BinaryIO, level: ContactMap, matrices: Matrices, decays: Sequence[_Decay]
 ) -> None:
-    bins, spans = level.bins, list(level.bins.spans.values())
-    starts = np.array([span.start for span in spans], np.int32)
+    bins, lengths = level.bins, np.bincount(level.bins.chrom_of_bin).tolist()
 
-    def write_finished(number: int, parts: list[Pixels], rows_read: float) -> Pixels:
+    def home(own: int, partner: int, across: int, along: int) -> tuple[Zoom, int]:
+        zooms = matrices.setdefault((own + 1, partner + 1), [])
+        if not zooms or zooms[-1].resolution != bins.resolution:
+            longer = max(lengths[own], lengths[partner])
+            zooms.append(Zoom(bins.resolution, longer // BLOCK_BINS + 1))
+        return zooms[-1], across * zooms[-1].columns + along
+
+    def write_finished(parts: list[Pixels], rows_read: float) -> Pixels:
         """Writes the blocks that later rows cannot add to, and returns the other pixels."""
         pixels = Pixels(*(np.concatenate(field) for field in zip(*parts, strict=True)))
-        partner = bins.chrom_of_bin[pixels.column]
-        local = Pixels(pixels.row - starts[number], pixels.column - starts[partner], pixels.value)
-        across, along = hic_layout.block_places(local.row, local.column, partner == number)
-        finished = (along + 1) * BLOCK_BINS <= rows_read
-        order = np.flatnonzero(finished)
+        own, partner = bins.chrom_of_bin[pixels.row], bins.chrom_of_bin[pixels.column]
+        local = Pixels(bins.places[pixels.row], bins.places[pixels.column], pixels.value)
+        across, along = hic_layout.block_places(local.row, local.column, own == partner)
+        top = bins.firsts[own] + along * BLOCK_BINS
+        finished = top + BLOCK_BINS <= rows_read
         # By block, and within it by column. The sort is stable, so rows stay in order.
-        depth = np.where(partner == number, across, 0)
-        order = order[np.argsort((depth << 56 | along << 32 | pixels.column)[order], kind="stable")]
-        keys = np.stack([partner[order], across[order], along[order]])
-        edges = np.flatnonzero(np.diff(keys, prepend=-1, append=-1).any(axis=0))
-        for first, stop in itertools.pairwise(edges):
-            other, block_row, block_column = keys[:, first].tolist()
-            zooms = matrices.setdefault((number + 1, other + 1), [])
-            if not zooms or zooms[-1].resolution != bins.resolution:
-                longer = max(len(spans[number]), len(spans[other]))
-                zooms.append(Zoom(bins.resolution, longer // BLOCK_BINS + 1))
-            block = block_row * zooms[-1].columns + block_column
-            hic_layout.write_block(file, zooms[-1], block, local.where(order[first:stop]))
+        rank = top << 32 | np.where(own == partner, across, 0) << 26 | pixels.column
+        order = np.flatnonzero(finished)[np.argsort(rank[finished], kind="stable")]
+        if len(order):
+            keys = np.stack([own[order], partner[order], across[order], along[order]])
+            firsts = np.flatnonzero(np.diff(keys, prepend=-1).any(axis=0))
+            homes = (home(*key) for key in keys[:, firsts].T.tolist())
+            hic_layout.write_blocks(file, local.where(order), firsts, homes)
         return pixels.where(~finished)
 
-    for number, (chrom, span) in enumerate(bins.spans.items()):
-        waiting: list[Pixels] = []
-        for chunk in (chunk for chunk in level.pixels(chrom) if len(chunk.row)):
-            for decay in decays:
-                decay.add(chunk.where(chunk.column < span.stop))
-            waiting = [write_finished(number, [*waiting, chunk], chunk.row[-1] + 1 - span.start)]
-        if waiting:
-            write_finished(number, waiting, np.inf)
+    waiting: list[Pixels] = []
+    for chunk in level.all_pixels():
+        cis = chunk.where(bins.chrom_of_bin[chunk.row] == bins.chrom_of_bin[chunk.column])
         for decay in decays:
-            decay.end_chromosome(number + 1)
+            decay.add(cis)
+        waiting = [write_finished([*waiting, chunk], chunk.row[-1] + 1)]
+    write_finished(waiting, np.inf)
 
 
 def _write_overview(file: BinaryIO, levels: Sequence[ContactMap], kilobases: int) -> Zoom:
     size = -(-kilobases // _OVERVIEW_BINS)
     level = next((one for one in levels if one.bins.resolution <= 1000 * size), levels[-1])
     bins, side = level.bins, _OVERVIEW_BINS + 1
-    offsets = itertools.accumulate(bins.sizes.values(), initial=0)
-    positions = [
-        offset + bins.resolution * np.arange(len(span))
-        for offset, span in zip(offsets, bins.spans.values(), strict=False)
-    ]
-    cells, sums = np.concatenate(positions) // (1000 * size), np.zeros(side * side)
-    for chrom in bins.sizes:
-        for row, column, value in level.pixels(chrom):
-            np.add.at(sums, cells[column] * side + cells[row], value.astype(float))
+    offsets = np.cumsum([0, *bins.sizes.values()])
+    positions = offsets[bins.chrom_of_bin] + bins.places.astype(np.int64) * bins.resolution
+    cells, sums = positions // (1000 * size), np.zeros(side * side)
+    for row, column, value in level.all_pixels():
+        np.add.at(sums, cells[column] * side + cells[row], value.astype(float))
     filled, zoom = np.flatnonzero(sums), Zoom(size, 1)
-    hic_layout.write_block(file, zoom, 0, Pixels(filled % side, filled // side, sums[filled]))
+    pixels = Pixels(filled % side, filled // side, sums[filled])
+    hic_layout.write_blocks(file, pixels, np.array([0]), [(zoom, 0)])
     return zoom

@@ -85,7 +85,12 @@ def _open(source: Path, dumps: list[_Dump]) -> ContactMap:
     cis = {dump.first: dump.path for dump in dumps if dump.first == dump.second}
     numbers = {chrom: number for number, chrom in enumerate(natsorted(cis))}
     spool, resolution = Spool(source), dumps[0].resolution
-    for dump in (dump for dump in dumps if {dump.first, dump.second} <= numbers.keys()):
+    if strays := [dump for dump in dumps if not {dump.first, dump.second} <= cis.keys()]:
+        _log.warning(
+            f"{source}: left out {listing(dump.path.name for dump in strays)}, since one of the "
+            "two chromosomes has no dump of its own."
+        )
+    for dump in (dump for dump in dumps if dump not in strays):
         # In a folder, an empty file is an empty chromosome.
         for first, second, values in read_triplets(dump.path) if dump.path.stat().st_size else ():
             if (stray := np.concatenate([first, second]) % resolution).any():

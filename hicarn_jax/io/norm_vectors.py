@@ -34,7 +34,8 @@ def with_norms(
         return bins, None
     if without:
         _log.warning(f"{spool.source} has no norm vector for {listing(without)}.")
-    return bins, Weights(1 / np.concatenate(list(divisors.values())), cis_only=True, ignore_diags=0)
+    values = 1 / np.concatenate(list(divisors.values()))
+    return bins, Weights(values, cis_only=True, ignore_diags=0, name="norm vector")
 
 
 def _vector_beside(dump: Path, length: int) -> np.ndarray:

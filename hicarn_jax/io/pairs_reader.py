@@ -1,4 +1,4 @@
-"""Bins the read pairs of a 4DN .pairs file."""
+"""Bins the read pairs of a 4DN .pairs file, or of HiC-Pro's valid pairs."""
 
 import dataclasses
 import itertools
@@ -23,29 +23,33 @@ BLOCK_BYTES = 1 << 24
 
 _UNMAPPED = "!"
 _DUPLICATE = "DD"
-# The format fixes the order of the first columns.
-_ENDS = (("f1", "f2"), ("f3", "f4"))
+# The columns of each end's chromosome and position, which the formats fix.
+PAIRS = (("f1", "f2"), ("f3", "f4"))
+VALID_PAIRS = (("f1", "f2"), ("f4", "f5"))
+
+Ends = tuple[tuple[str, str], ...]
 
 _log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass
 class _Header:
+    ends: Ends
     lines: int = 0
     sizes: dict[str, int] = dataclasses.field(default_factory=dict)
     assembly: str = "unknown"
     type_column: str | None = None
 
 
-def open_pairs(path: Path, resolution: int) -> ContactMap:
-    header, spool = _read_header(path), Spool(path)
+def open_pairs(path: Path, resolution: int, columns: Ends) -> ContactMap:
+    header, spool = _read_header(path, columns), Spool(path)
     check_bins(len(Bins(header.sizes, resolution)), resolution)
     numbers = {chrom: number for number, chrom in enumerate(header.sizes)}
     total = kept = 0
     for batch in _batches(path, header):
         ends = [
             (_numbered(batch[chrom], numbers, grow=not header.sizes), batch[position].to_numpy())
-            for chrom, position in _ENDS
+            for chrom, position in header.ends
         ]
         good = (ends[0][0] >= 0) & (ends[1][0] >= 0)
         if header.type_column:
@@ -64,8 +68,8 @@ def open_pairs(path: Path, resolution: int) -> ContactMap:
     return SpooledMap(spool, bins, metadata={} if header.sizes else SIZES_INFERRED, summed=True)
 
 
-def _read_header(path: Path) -> _Header:
-    header, lines = _Header(), itertools.chain.from_iterable(read_lines(path))
+def _read_header(path: Path, ends: Ends) -> _Header:
+    header, lines = _Header(ends), itertools.chain.from_iterable(read_lines(path))
     for line in lines:
         if line.strip() and not line.startswith("#"):
             return header
@@ -82,8 +86,9 @@ def _read_header(path: Path) -> _Header:
 
 def _batches(path: Path, header: _Header) -> Iterator[pa.RecordBatch]:
     """Straight through Arrow: these files run to billions of rows, and nobody edits them."""
-    kinds = {name: pa.string() for name in (header.type_column, "f1", "f3") if name}
-    kinds |= {"f2": pa.int64(), "f4": pa.int64()}
+    kinds = {header.type_column: pa.string()} if header.type_column else {}
+    for chrom, position in header.ends:
+        kinds |= {chrom: pa.string(), position: pa.int64()}
     try:
         with xopen(path, "rb", threads=0) as stream:
             yield from pyarrow.csv.open_csv(

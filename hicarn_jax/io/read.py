@@ -13,7 +13,8 @@ from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap
+from hicarn_jax.contacts.coarsening import CoarsenedMap
+from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.io.hints import Hints
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def open_map(
     if isinstance(source, ContactMap):
         maps: dict[int, Callable[[], ContactMap]] = {source.bins.resolution: lambda: source}
     else:
-        maps = _stored_maps(Hints(path, part, chrom_names(chroms), resolution))
+        maps = _stored_maps(Hints.of(path, part, chrom_names(chroms), resolution))
     requested = resolution or (next(iter(maps)) if len(maps) == 1 else DEFAULT_RESOLUTION)
     divisors = [stored for stored in maps if requested % stored == 0]
     if not divisors:

@@ -116,14 +116,13 @@ class SpooledMap(ContactMap):
             _log.warning(f"{spool.source}: taking {spool.missing:,} missing values to be empty.")
         check_bins(len(bins), bins.resolution)
         self.path, self.bins, self.metadata = spool.source, bins, dict(metadata or {})
-        self._spool, self._weights, self._summed = spool, weights, summed
+        self._spool, self._given, self._summed = spool, weights, summed
         self._numbers = {chrom: number for number, chrom in enumerate(bins.sizes)}
-        self._starts = np.array([span.start for span in bins.spans.values()], np.int32)
 
-    def weights(self) -> Weights | None:
-        return self._weights
+    def _stored_weights(self) -> list[Weights]:
+        return [self._given] if self._given else []
 
-    def _read(self, chrom: str, width: int | None) -> Iterator[Pixels]:
+    def _read(self, chrom: str, rows: range, width: int | None) -> Iterator[Pixels]:
         for records in self._spool.blocks(self._numbers[chrom]):
             row, column = (self._genome_bins(records[end]) for end in ("row", "column"))
             pixels = Pixels(row, column, records["value"])
@@ -134,7 +133,7 @@ class SpooledMap(ContactMap):
 
     def _genome_bins(self, place: np.ndarray) -> np.ndarray:
         chroms, bins = _parted(place)
-        return self._starts[chroms] + bins.astype(np.int32)
+        return self.bins.firsts[chroms] + bins.astype(np.int32)
 
     def _each_once(self, pixels: Pixels, mirrored: np.ndarray) -> Pixels:
         key = pixels.row.astype(np.int64) << 33 | pixels.column.astype(np.int64) << 1 | mirrored

@@ -1,34 +1,46 @@
 """Writes a map with a random share of another's reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from hicarn_jax.common.chroms import chrom_names
+from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.bins import Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, only_chroms
 from hicarn_jax.contacts.thin import chrom_rng, thin
-from hicarn_jax.io.read import open_map
+from hicarn_jax.io.read import MapSource, open_map
 from hicarn_jax.io.write import check_target, create_map
 
 
 def downsample(
-    source: PathLike,
+    source: MapSource,
     target: PathLike,
     *,
     ratio: float,
     seed: int = 0,
-    resolution: int | None = None,
-    chroms: Iterable[str] | str | None = None,
+    resolution: Length | None = None,
+    chroms: Chroms = None,
 ) -> int:
-    """Writes a map with each read kept with probability 1 / `ratio`; returns the reads kept.
+    """Keeps a random share of a map's reads, as shallower sequencing would have.
 
-    With `chroms`, the output holds only those.
+    Args:
+        source: A map of raw counts.
+        target: The file to write: .cool, .mcool, .hic or .npz.
+        ratio: Each read is kept with probability 1 / `ratio`.
+        seed: The same seed keeps the same reads.
+        resolution: The bin size. By default that of the source's only map, or else 10 kb.
+        chroms: The output holds only these chromosomes. By default all.
+
+    Returns:
+        The number of reads kept.
     """
     if not 1 <= ratio < np.inf:
-        raise InputError(f"the ratio is 1 or more (16 keeps one read in 16), not {ratio:g}.")
+        raise InputError(
+            f"the ratio is 1 or more (--ratio=16 keeps one read in 16), not {ratio:g}."
+        )
     check_target(target)
     chroms = chrom_names(chroms)
     contacts = only_chroms(open_map(source, resolution, chroms), chroms)
@@ -50,6 +62,7 @@ def downsample(
         balance=weights is not None,
         like=weights,
         inputs=[contacts.path],
+        columns=contacts.bin_columns(),
     ) as writer:
         writer.write(chunks(), np.int32)
     return total

@@ -1,6 +1,5 @@
 """Reads rows of two bins and a value: Juicer's dumps, plain triplets and HiC-Pro's matrices."""
 
-import logging
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,8 +21,6 @@ from hicarn_jax.io.spool import Spool, SpooledMap, places
 _VALUE_NAMES = ("count", "counts", "value", "contacts", "reads", "frequency", "score")
 _FINEST_STEP = 50  # coordinates that are all this far apart are base pairs, not bin numbers
 _HICPRO_NAME = re.compile(r"(.*?)(_iced)?\.matrix(\.\w+)?")
-
-_log = logging.getLogger(__name__)
 
 
 def read_triplets(path: Path) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -51,22 +48,21 @@ def _coordinates(table: Table, column: str) -> np.ndarray:
 
 
 def open_triplets(hints: Hints) -> ContactMap:
-    """One chromosome, in base pairs or in bin numbers that count from zero."""
-    path, origin, step, last = hints.path, None, 0, 0
+    """One chromosome, in base pairs or in bin numbers."""
+    path, step, seen = hints.path, 0, []
     for first, second, _ in read_triplets(path):
-        origin = int(first[0]) if origin is None else origin
         ends = np.concatenate([first, second])
-        step, last = int(np.gcd.reduce(ends - origin, initial=step)), max(last, int(ends.max()))
+        seen += [int(ends.min()), int(ends.max())]
+        step = int(np.gcd.reduce(ends - seen[0], initial=step))
     in_base_pairs = step >= _FINEST_STEP
-    if last // (step if in_base_pairs else 1) > MOST_BINS // 10:
+    if max(seen) // (step if in_base_pairs else 1) > MOST_BINS // 10:
         raise varying_bins(path)
     chrom, resolution = hints.complete(resolution=step if in_base_pairs else None)
     unit = resolution if in_base_pairs else 1
-    if not in_base_pairs:
-        _log.info(f"{path}: taking bin 0 to be the first {resolution} bp of {chrom}.")
+    shift = 0 if in_base_pairs else hints.shift(min(seen), max(seen), resolution)
     spool = Spool(path)
     for first, second, values in read_triplets(path):
-        spool.add(places(0, first // unit), places(0, second // unit), values)
+        spool.add(places(0, first // unit + shift), places(0, second // unit + shift), values)
     bins, weights = with_norms({chrom: path}, spool, resolution)
     return SpooledMap(spool, bins, metadata=SIZES_INFERRED, weights=weights)
 

@@ -2,16 +2,18 @@
 
 import contextlib
 import dataclasses
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike, atomic_file, check_writable
-from hicarn_jax.contacts.bins import Bins
-from hicarn_jax.contacts.contact_map import CoarsenedMap, ContactMap, Weights
+from hicarn_jax.contacts.bins import BinColumn, Bins
+from hicarn_jax.contacts.coarsening import CoarsenedMap, coarser_weights
+from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.contacts.limits import check_dense
 from hicarn_jax.io.read import open_map
 
@@ -19,6 +21,8 @@ ENDINGS = (".cool", ".mcool", ".hic", ".npz")
 
 _ZOOMED = (".mcool", ".hic")
 _ZOOM_KILOBASES = (2, 5, 10, 20, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass
@@ -49,13 +53,16 @@ class MapWriter:
             coarse = CoarsenedMap(open_map(self.path, source), resolution)
             _add_level(self.path, self._group(resolution), coarse, dtype)
 
-    def _finish(self, balance: bool, like: Weights | None) -> None:
+    def _finish(
+        self, balance: bool, like: Weights | None, columns: Mapping[str, BinColumn]
+    ) -> None:
         weights = self._balanced(like) if balance else {}
         if is_cooler(self.path):
             from hicarn_jax.io.cool_writer import annotate_cool
 
             for size in self._resolutions:
-                annotate_cool(self.path, self._group(size), self.metadata, weights.get(size))
+                own = columns if size == self.bins.resolution else {}
+                annotate_cool(self.path, self._group(size), self.metadata, weights.get(size), own)
             return
         levels = [open_map(self.path, size) for size in reversed(self._resolutions)]
         converted = self.path.with_name(f"{self.path.name}.converted")
@@ -81,7 +88,7 @@ class MapWriter:
         weights: dict[int, Weights] = {}
         for resolution in self._resolutions:
             if weights:
-                like = weights[self.bins.resolution].coarsened(self.bins.coarsened(resolution)[1])
+                like = coarser_weights(weights[self.bins.resolution], self.bins, resolution)
             weights[resolution] = balance(open_map(self.path, resolution), like, self.path.parent)
         return weights
 
@@ -125,17 +132,27 @@ def create_map(
     balance: bool = False,
     like: Weights | None = None,
     inputs: Iterable[PathLike] = (),
+    columns: Mapping[str, BinColumn | None] | None = None,
 ) -> Iterator[MapWriter]:
-    """The file appears when the block ends. `like` gives `balance` its bad bins."""
+    """The file appears when the block ends. `like` gives `balance` its bad bins.
+
+    `columns` are the `bin_columns` of the map that this one is made from.
+    """
     check_target(path)
     if holds_one_chromosome(path):
         if len(bins.sizes) > 1:
             raise InputError(f"{path} can hold only one chromosome. Choose it with --chroms.")
         check_dense(len(bins), path)
+    kept = {name: one for name, one in (columns or {}).items() if one and is_cooler(path)}
+    if lost := [name for name in columns or () if name not in kept]:
+        _log.warning(
+            f"{path} will lack the input's column(s) {listing(lost)}. Only a .cool or .mcool with "
+            "the same bins can keep them."
+        )
     with atomic_file(path, inputs=inputs) as scratch:
         writer = MapWriter(scratch, bins, dict(metadata or {}))
         yield writer
-        writer._finish(balance, like)
+        writer._finish(balance, like, kept)
 
 
 def _add_level(path: Path, group: str, coarse: ContactMap, dtype: type) -> None:
@@ -144,9 +161,9 @@ def _add_level(path: Path, group: str, coarse: ContactMap, dtype: type) -> None:
     from hicarn_jax.io.cool_writer import write_cool
 
     level = path.with_name(f"{path.name}.level")
-    chunks = (chunk for chrom in coarse.bins.sizes for chunk in coarse.pixels(chrom))
     # Sums of many pixels outgrow 32 bits.
-    write_cool(level, group, coarse.bins, chunks, np.int64 if dtype is np.int32 else dtype)
+    wide = np.int64 if dtype is np.int32 else dtype
+    write_cool(level, group, coarse.bins, coarse.all_pixels(), wide)
     with h5py.File(level) as source, h5py.File(path, "r+") as target:
         source.copy(group, target, group)
     level.unlink()

@@ -1,5 +1,6 @@
 """Coolers and .hic files, made by their own libraries."""
 
+import gzip
 import subprocess
 import sys
 
@@ -10,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hicarn_jax import InputError, open_map
-from hicarn_jax.io import hic_layout
+from hicarn_jax import InputError, downsample, open_map
+from hicarn_jax.io import cool_reader, hic_layout
 from hicarn_jax.io.write import create_map
 from tests.maps import as_read, reads, save_cool
 
@@ -43,7 +44,7 @@ def test_counts_however_they_are_stored(cool, square, dtype):
         ({"weight": np.nan, "VC_SQRT": DIVISORS}, 1 / DIVISORS),
     ],
 )
-def test_weights_multiply_or_divide(cool, columns, expected):
+def test_weights_that_flatten_nothing_go_by_their_name(cool, columns, expected):
     weights = open_map(cool(columns=columns)).weights()
     np.testing.assert_array_equal(weights and weights.values, expected)
 
@@ -53,6 +54,99 @@ def test_a_weight_column_that_says_it_divides(cool):
     with h5py.File(path, "r+") as file:
         file["bins/weight"].attrs["divisive_weights"] = True
     np.testing.assert_array_equal(open_map(path).weights().values, 1 / DIVISORS)
+
+
+BIAS = np.exp(np.random.default_rng(0).normal(0, 0.2, 30))
+UNEVEN = reads(20 * np.outer(BIAS, BIAS))
+
+
+@pytest.mark.parametrize("name", ["weight", "KR", "VC"])
+@pytest.mark.parametrize("power", [1, -1])
+def test_weights_are_used_in_the_direction_that_flattens_the_rows(cool, name, power):
+    path = cool(UNEVEN, columns={name: 7 * BIAS**power})
+    flattened = open_map(path).weights().values * BIAS
+    np.testing.assert_allclose(flattened, flattened[0])
+
+
+def test_an_inverted_vector_of_a_hic_file_is_turned(cool, tmp_path, monkeypatch):
+    write_footer = hic_layout.write_footer
+
+    def inverted(*arguments):
+        return write_footer(*arguments[:-1], {key: 1 / one for key, one in arguments[-1].items()})
+
+    monkeypatch.setattr(hic_layout, "write_footer", inverted)
+    weights = open_map(rewritten(cool(UNEVEN), tmp_path / "b.hic", balance=True)).weights()
+    assert np.nanstd(np.log(weights.values * BIAS)[:20]) < 0.1
+
+
+def test_a_square_may_fill_either_triangle(cool):
+    np.testing.assert_array_equal(as_read(open_map(cool(np.tril(MATRIX), square=True))), MATRIX)
+    with pytest.raises(InputError, match="must be symmetric"):
+        as_read(open_map(cool(MATRIX + np.tril(MATRIX), square=True)))
+
+
+def test_a_row_out_of_order_or_with_repeats_loses_nothing(cool):
+    path = cool(np.ones((30, 30), int))
+    with h5py.File(path, "r+") as file:
+        file["pixels/bin2_id"][:4] = [3, 1, 1, 0]
+    assert open_map(path).band("1", 5).counts[0].tolist() == [1, 2, 0, 1, 1]
+
+
+def test_attributes_stored_as_bytes(cool):
+    path = cool(np.tril(MATRIX), square=True, assembly="dm6")
+    with h5py.File(path, "r+") as file:
+        file.attrs.update({name: np.bytes_(str(value)) for name, value in file.attrs.items()})
+    assert open_map(path).bins.assembly == "dm6"
+    np.testing.assert_array_equal(as_read(open_map(path)), MATRIX)
+
+
+def test_an_mcool_of_links(cool, tmp_path):
+    cooler.fileops.ln(str(cool()), f"{tmp_path}/b.mcool::/resolutions/10000", soft=True)
+    np.testing.assert_array_equal(as_read(open_map(tmp_path / "b.mcool")), MATRIX)
+    (tmp_path / "a.cool").unlink()
+    with pytest.raises(InputError, match=r"links to .*a\.cool, which is missing"):
+        open_map(tmp_path / "b.mcool")
+
+
+@pytest.mark.parametrize("ending", ["cool", "hic"])
+def test_a_gzipped_binary_map_names_the_remedy(cool, tmp_path, ending):
+    packed = gzip.compress(rewritten(cool(), tmp_path / f"b.{ending}").read_bytes())
+    (tmp_path / "b.gz").write_bytes(packed)
+    with pytest.raises(InputError, match=r"compressed.*gunzip"):
+        open_map(tmp_path / "b.gz")
+
+
+def test_columns_of_bins_are_kept_or_named(cool, tmp_path, caplog):
+    path = cool(columns={"gc": DIVISORS, "sweight": 0.5, "weight": 1.0})
+    downsample(path, tmp_path / "b.mcool", ratio=2, chroms="2")
+    kept = cooler.Cooler(f"{tmp_path}/b.mcool::resolutions/10000").bins()[:]
+    assert (list(kept.gc), set(kept.sweight)) == (list(DIVISORS[22:]), {0.5})
+    assert "will lack" not in caplog.text
+    downsample(path, tmp_path / "b.hic", ratio=2)
+    downsample(path, tmp_path / "b.cool", ratio=2, resolution="20kb")
+    assert caplog.text.count("will lack the input's column(s) gc, sweight") == 2
+
+
+def test_another_column_of_pixels_at_any_resolution(cool, tmp_path):
+    contacts = open_map(cool())
+    with create_map(tmp_path / "b.mcool", contacts.bins) as writer:
+        chunks = (chunk for chrom in contacts.bins.sizes for chunk in contacts.pixels(chrom))
+        writer.write(((*chunk, 2 * chunk.value) for chunk in chunks), extra=["twice"])
+    for size in (10_000, 30_000):
+        own = open_map(tmp_path / "b.mcool", size)
+        np.testing.assert_array_equal(as_read(own.column("twice")), 2 * as_read(own))
+        assert own.column("thrice") is None
+
+
+@pytest.mark.parametrize("ending", ["cool", "hic"])
+def test_a_region_is_read_alone(cool, tmp_path, monkeypatch, ending):
+    path = rewritten(cool(), tmp_path / f"b.{ending}")
+    monkeypatch.setattr(cool_reader, "CHUNK_PIXELS", 20)
+    contacts = open_map(path)
+    band = contacts.band("1", 6, rows=range(9, 15))
+    np.testing.assert_array_equal(band.square(), MATRIX[9:15, 9:15])
+    read = np.concatenate([chunk.row for chunk in contacts._read("1", range(9, 15), 6)])
+    assert set(read) <= set(range(8, 16))
 
 
 def test_chromosomes_are_found_however_they_are_typed(cool):
@@ -85,7 +179,12 @@ def test_coarsening_equals_coolers(cool, tmp_path):
 
 @pytest.mark.parametrize(
     ("matrix", "message"),
-    [(MATRIX * 0, "no contacts"), (-MATRIX, "negative"), (MATRIX + np.inf, "infinite")],
+    [
+        (MATRIX * 0, "no contacts"),
+        (-MATRIX, "negative"),
+        (MATRIX + np.inf, "infinite"),
+        (MATRIX * 1e39, "too large"),
+    ],
 )
 def test_values_that_are_not_contacts(cool, matrix, message):
     with pytest.raises(InputError, match=message):
@@ -152,20 +251,6 @@ def test_a_hic_file_with_no_norm_vector_for_one_chromosome(cool, tmp_path, monke
     path = rewritten(partial, tmp_path / "c.cool", balance=True, like=weights)
     totals = np.nansum(cooler.Cooler(str(path)).matrix().fetch("1"), axis=0)
     assert np.count_nonzero(np.isclose(totals, 1, atol=0.01)) >= 18
-
-
-@pytest.mark.parametrize(
-    "storage",
-    [
-        {"chunks": (3,)},
-        {"chunks": (3,), "shuffle": False},
-        {"chunks": (3,), "fletcher32": True},
-        {"compression": "lzf"},
-        {"compression": None, "shuffle": False},
-    ],
-)
-def test_pixels_however_they_are_compressed(cool, storage):
-    np.testing.assert_array_equal(as_read(open_map(cool(h5opts=storage))), MATRIX)
 
 
 def test_a_damaged_chunk_of_pixels(cool):

@@ -1,4 +1,4 @@
-"""Columns are read and written a chunk at a time, and `enhance` does both from several threads."""
+"""`enhance` reads in one thread while it writes raw chunks in another."""
 
 import concurrent.futures
 import multiprocessing
@@ -6,7 +6,7 @@ import multiprocessing
 import h5py
 import numpy as np
 
-from hicarn_jax.io.hdf5_columns import GrowingColumn, read_column
+from hicarn_jax.io.hdf5_columns import GrowingColumn
 
 
 def copies_are_exact(folder):
@@ -19,7 +19,7 @@ def copies_are_exact(folder):
             column = GrowingColumn(target, "x", np.int32)
             for start in range(0, len(values), 50_000):
                 with h5py.File(folder / "source.h5") as source:
-                    column.append(read_column(source["x"], start, start + 50_000))
+                    column.append(source["x"][start : start + 50_000])
             column.close()
             return np.array_equal(target["x"][:], values)
 

@@ -27,6 +27,7 @@ def table(contacts):
     [
         ("GM12878_chr21_whole.cool", "10000", None),
         ("LNCaP_two_regions.cool", "/", None),
+        ("hicmatrix_bytes_attributes.cool", "/", None),
         ("coarse_chr21_chr22.mcool", "resolutions/50000", 50_000),
     ],
 )
@@ -41,6 +42,11 @@ def test_coolers(formats, name, group, resolution):
 def test_hic_files(formats, name, size):
     expected = hictkpy.File(formats / name, size).fetch().to_df()
     np.testing.assert_array_equal(table(open_map(formats / name)), expected)
+
+
+def test_both_versions_of_hic2cool_give_the_same_weights(formats):
+    old, new = (open_map(formats / f"hic2cool_{v}_2500kb.cool").weights() for v in ("042", "051"))
+    np.testing.assert_allclose(old.values, new.values)
 
 
 def test_a_dump_takes_no_other_maps_norm_vector(formats):
@@ -72,7 +78,7 @@ def test_balanced_hicpro_is_read_but_not_thinned(formats, tmp_path):
     [
         ("chr21_5kb.KRnorm.gz", "a norm vector, not a map"),
         ("hicpro_iced_1Mb_abs.bed.gz", "not a contact map"),
-        ("coarse_chr21_chr22.mcool", "--resolution=50000"),
+        ("coarse_chr21_chr22.mcool", " resolution=50000"),
         ("bin_index_triplets_chr4_10kb.txt.gz", "chroms=.* resolution="),
         ("dense_chr21_30-35Mb_10kb.txt.gz", "chroms=.* resolution="),
     ],

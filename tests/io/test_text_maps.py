@@ -83,11 +83,10 @@ def file(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("name", ["map.txt", "map.txt.gz"])
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_map(file, form, name):
+def test_every_form_gives_the_same_map(file, form):
     text, options = FORMS[form]
-    contacts = open_map(file(text, name), **options)
+    contacts = open_map(file(text), **options)
     assert (contacts.bins.sizes, contacts.bins.resolution) == ({"chr2": LENGTH * SIZE}, SIZE)
     np.testing.assert_array_equal(as_read(contacts), MATRIX)
 
@@ -97,7 +96,7 @@ def test_chunk_sizes_change_nothing(file, form, monkeypatch):
     monkeypatch.setattr("hicarn_jax.common.lines._CHUNK_CHARACTERS", 400)
     monkeypatch.setattr(spool, "BLOCK_ROWS", 2)
     text, options = FORMS[form]
-    np.testing.assert_array_equal(as_read(open_map(file(text), **options)), MATRIX)
+    np.testing.assert_array_equal(as_read(open_map(file(text, "a.gz"), **options)), MATRIX)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +121,10 @@ def test_chunk_sizes_change_nothing(file, form, monkeypatch):
         (("0 " * 50_010 + "\n") * 2, SIZED, "over the limit of 50,000"),
         (gzip.compress(DUMP.encode())[:-30], NAMED, "cut short"),
         ("", {}, "is empty"),
-        ("r\tchr1\t5\t+\tchr1\t90\t-\t300\n" * 20, {}, "cooler cload pairs"),
+        ("0 chr1 5 0 16 chr1 90 1\n" * 20, {}, "juicer_tools pre"),
+        ("chr1\t0\t500\tchr1\t0\t500\t3\n" * 20, {}, "cooler load"),
+        (gzip.compress(b"1" * (1 << 22)) * 8, {}, "a line of over"),
+        (gzip.compress(b"BAM\1\0\0"), {}, "pairtools parse"),
         ("chr1\t0\t500\nchr1\t700\t900\n", SIZED, "not a contact map"),
         ("<html>\n<body>Not found</body>\n</html>\n", SIZED, "not a contact map"),
         (b"\x89PNG\r\n\x1a\n\0\0", SIZED, "not a contact map"),
@@ -145,6 +147,24 @@ def test_a_matrix_of_a_region_goes_where_the_user_says(file, span):
     np.testing.assert_array_equal(as_read(contacts), np.pad(MATRIX, (20, 0)))
     with pytest.raises(InputError, match="has 12 bins"):
         open_map(f"{file(PLAIN)}::chr2:100k-200k", SIZE)
+
+
+def test_bin_numbers_that_may_count_from_one_must_be_stated(file, caplog):
+    path = file(triplets(np.pad(UPPER, (1, 0))))
+    with pytest.raises(InputError, match=r"map\.txt::0-based or map\.txt::1-based"):
+        open_map(path, **SIZED)
+    for part, empty in (("1-based", 0), ("0-based", 1), ("chr2:100k-160k::1-based", 20)):
+        contacts = open_map(f"{path}::{part}", **SIZED)
+        np.testing.assert_array_equal(as_read(contacts), np.pad(MATRIX, (empty, 0)))
+    path = file(triplets(np.pad(UPPER, (21, 0))))
+    for source in (path, file(dense(np.arange(21, 33)), "dense.txt")):
+        stated = as_read(open_map(f"{source}::1-based", **SIZED))
+        np.testing.assert_array_equal(stated, np.pad(MATRIX, (20, 0)))
+    assert not caplog.text
+    open_map(path, **SIZED)
+    assert "starts at bin 21, taken to count from 0. Name it as" in caplog.text
+    with pytest.raises(InputError, match="has a bin 0"):
+        open_map(f"{file(triplets(UPPER))}::1-based", **SIZED)
 
 
 def test_labels_may_span_chromosomes(file):
@@ -170,7 +190,7 @@ def test_a_dump_that_belies_its_name_is_refused(file):
         open_map(file(DUMP, "chr2_3_5kb.RAWobserved"))
 
 
-def test_geos_folder(file, tmp_path):
+def test_geos_folder(file, tmp_path, caplog):
     for chrom in ("chr10", "chr2"):
         for name, factor in (("MAPQGE30", 1), ("MAPQG0", 2)):
             for size in (5, 10):
@@ -181,7 +201,9 @@ def test_geos_folder(file, tmp_path):
     file("4\n" * LENGTH, "10kb_resolution_intrachromosomal/chr2/MAPQGE30/chr2_10kb.KRnorm")
     file("", "10kb_resolution_intrachromosomal/chr10/MAPQGE30/chr10_10kb.KRnorm")
     file("50000\t10000\t7.0\n", "between/chr2_chr10/MAPQGE30/chr2_10_10kb.RAWobserved")
+    file("50000\t10000\t7.0\n", "between/chr2_chr11/MAPQGE30/chr2_11_10kb.RAWobserved")
     contacts, expected = open_map(tmp_path), np.kron(np.eye(2), MATRIX)
+    assert "left out chr2_11_10kb.RAWobserved" in caplog.text
     assert (list(contacts.bins.sizes), contacts.bins.resolution) == (["chr2", "chr10"], 10_000)
     np.testing.assert_array_equal(as_read(open_map(f"{tmp_path}::MAPQG0", SIZE)), 2 * expected)
     expected[5, LENGTH + 1] = expected[LENGTH + 1, 5] = 7
@@ -232,6 +254,12 @@ def test_pairs_are_binned(file, name, block, monkeypatch):
     contacts = open_map(file(PAIRS_HEADER + dropped + pair_lines(), name), SIZE)
     assert (contacts.bins.sizes, contacts.bins.assembly) == ({"2L": 35000, "X": 25000}, "dm6")
     np.testing.assert_array_equal(as_read(contacts), MATRIX)
+
+
+def test_hicpros_valid_pairs_are_binned(file):
+    rows = sorted(line.split("\t") for line in pair_lines().splitlines())
+    text = "".join("{}\t{}\t{}\t+\t{}\t{}\t-\t300\tf1\tf2\t42\t42\n".format(*r) for r in rows)
+    np.testing.assert_array_equal(as_read(open_map(file(text, "s.allValidPairs"), SIZE)), MATRIX)
 
 
 def test_pairs_with_no_header_and_no_resolution(file):

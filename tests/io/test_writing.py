@@ -102,6 +102,16 @@ def test_a_hic_files_expected_values_are_the_diagonals_means(tmp_path):
     np.testing.assert_allclose([np.diagonal(ratios, d).mean() for d in range(100)], 1, rtol=1e-4)
 
 
+def test_many_contigs_are_written_to_hic_together(tmp_path, monkeypatch):
+    calls, write_blocks = [], hic_layout.write_blocks
+    monkeypatch.setattr(hic_layout, "write_blocks", lambda *a: calls.append(write_blocks(*a)))
+    bins = Bins({f"contig{number}": 25_000 for number in range(40)}, 10_000)
+    matrix = reads(np.full((120, 120), 0.3))
+    path = write(tmp_path / "a.hic", bins, matrix)
+    np.testing.assert_array_equal(hictkpy.File(path, 10_000).fetch().to_numpy(), matrix)
+    assert len(calls) <= 3
+
+
 def test_an_npz_is_laid_out_as_the_authors(genome, tmp_path):
     matrix = genome[1][:50, :50].copy()
     matrix[7] = matrix[:, 7] = 0
@@ -142,7 +152,7 @@ def test_rounding_has_no_bias_and_ignores_chunks():
     np.testing.assert_array_equal(Pixels.merged(halves), whole)
 
 
-@pytest.mark.parametrize("scaffolds", [3, 5000])
+@pytest.mark.parametrize("scaffolds", [3, pytest.param(5000, marks=pytest.mark.slow)])
 def test_a_cooler_is_laid_out_as_cooler_lays_it_out(scaffolds, tmp_path):
     sizes = {f"scaffold_{number}": 25_000 + number for number in range(scaffolds)}
     pixels = Pixels(*np.array([[0, 1, 4], [2, 7, 4], [5, 6, 7]], np.int32))
