@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hicarn_jax.common.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from hicarn_jax.analysis.comparing import compare as compare
     from hicarn_jax.analysis.evaluating import evaluate as evaluate
     from hicarn_jax.analysis.piling_up import pileup as pileup
     from hicarn_jax.analysis.plotting import plot as plot
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from hicarn_jax.callers.loops.calling import call_loops as call_loops
     from hicarn_jax.callers.structure.building import build_structures as build_structures
     from hicarn_jax.callers.structure.building import compare_structures as compare_structures
-    from hicarn_jax.conditions.comparison import compare as compare
     from hicarn_jax.evaluation.checking import check as check
 
 # Imported on first use: calling domains should not wait for JAX or matplotlib.
@@ -25,7 +25,7 @@ _HOMES = {
     "call_loops": ".callers.loops.calling",
     "call_tads": ".callers.domains.calling",
     "check": ".evaluation.checking",
-    "compare": ".conditions.comparison",
+    "compare": "comparing",
     "compare_structures": ".callers.structure.building",
     "evaluate": "evaluating",
     "pileup": "piling_up",

@@ -1,138 +1,249 @@
-"""Compares two conditions at one depth, against what splits of a single map show."""
+"""Compares two conditions, of one library or several each, on their reads."""
 
 import dataclasses
-import math
+import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tqdm.auto import tqdm
 
-from hicarn_jax.callers.loops.field import FALSE_DISCOVERY_RATE, Shape, check_fdr
-from hicarn_jax.common.chroms import Chroms, chrom_names
-from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.json_file import write_json
-from hicarn_jax.common.output import PathLike, optional_folder
-from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.conditions.differences import Differences, tested
-from hicarn_jax.conditions.pairing import ChromosomeChanges, Pairing
-from hicarn_jax.config import DEFAULT_MODEL
-from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins
-from hicarn_jax.inference.enhancer import Enhancer, as_enhancer
-from hicarn_jax.io.sources import labels_of, open_alike, unequal_depths
-from hicarn_jax.methods.base import MIN_BINS
-from hicarn_jax.training.checkpoint import Checkpoint
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
+from hicarn_jax.conditions.agreement import outliers
+from hicarn_jax.conditions.differences import decided, differences
+from hicarn_jax.conditions.finding import Finder
+from hicarn_jax.conditions.measuring import FEWEST_BINS, Chromosome, Measurer
+from hicarn_jax.conditions.overall import decay_change, distance_edges, strength_change
+from hicarn_jax.conditions.reach import Reach
+from hicarn_jax.conditions.study import SIDES, Study
+from hicarn_jax.conditions.variation import Levels, Variation, sensitivity
+from hicarn_jax.contacts.limits import check_analysed_band
+from hicarn_jax.contacts.pileup import Pileup
+from hicarn_jax.contacts.scatter import map_scatter
+from hicarn_jax.contacts.thin import chrom_rng
 
-_WINDOW = 200_000
-_NULL_BINS = 240_000  # to be split in all, so a small map is split more often
-_SPLITS = (2, 12)
+KINDS = ("loops", "boundaries")
+
+_CONTROLS = 12_000  # of each kind in all, or as many as fit
+_MOST_WORKERS = 3
+
+_log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class Comparison:
-    """`loops` and `boundaries` list all that either map has; `differs` marks the changed ones.
+    """What differs between conditions A and B. Every change is B over A, in log2.
 
-    `a` and `b` are a loop's enrichment, or the log2 depth of a boundary's insulation valley.
-    `depths` are in reads a pixel at 100 kb, before thinning.
+    Attributes:
+        loops: All that were tested; `differs` marks the changed ones. `a` and `b` are enrichments.
+        boundaries: Likewise. `a` and `b` are the log2 depth of the insulation valley.
+        summary: For each kind, how many were compared, and how many are stronger in each.
+        overall: The change in loop strength, in insulation and in distance decay, with a 95%
+            interval from `low` to `high`.
+        decay: The same for the share of the reads in each class of separation.
+        libraries: Each one's condition, depth, scatter, strengths, and whether it is an `outlier`.
+        scc: HiCRep's correlation of each pair of libraries, at one depth.
+        labels: The names of A and B.
+        depths: Of A and B with all their libraries, in reads a pixel at 100 kb.
+        matched_depth: That of the shallower, chromosome by chromosome. Saved maps have it.
+        model: What enhanced the saved maps, if there are any.
+        resolution: The bin size.
+        window: The insulation window, in base pairs.
+        fdr: The false discovery rate that was allowed.
     """
 
     loops: pd.DataFrame
     boundaries: pd.DataFrame
     summary: pd.DataFrame
+    overall: pd.DataFrame
+    decay: pd.DataFrame
+    libraries: pd.DataFrame
+    scc: pd.DataFrame
     labels: list[str]
     depths: list[float]
     matched_depth: float
-    model: str
+    model: str | None
     resolution: int
-    splits: int
+    window: int
     fdr: float
+
+    @property
+    def replicated(self) -> bool:
+        return len(self.libraries) > 2
 
     @property
     def verdict(self) -> str:
         loops, boundaries = (
             f"{table.differs.sum():,} of {len(table):,}" for table in (self.loops, self.boundaries)
         )
-        return (
-            f"{loops} loops and {boundaries} boundaries differ by more than splits of one map do."
-        )
+        null = "replicates" if self.replicated else "control positions"
+        return f"{loops} loops and {boundaries} boundaries differ by more than {null} do."
 
-
-def compare(
-    first: PathLike,
-    second: PathLike,
-    out: PathLike | None = None,
-    *,
-    model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
-    labels: Sequence[str] | None = None,
-    fdr: float = FALSE_DISCOVERY_RATE,
-    splits: int | None = None,
-    window: int | None = None,
-    max_distance: int | None = None,
-    resolution: int | None = None,
-    chroms: Chroms = None,
-    seed: int = 0,
-) -> Comparison:
-    """Thins the deeper of two raw maps to the other's depth, enhances both, and compares them.
-
-    Their reads are also pooled and split at random, `splits` times. That gives pairs of the same
-    depth which differ by chance alone, and so each change's q. `out` gets the tables, the
-    changed features as BEDPE and BED, compare.json and report.html.
-    """
-    check_fdr(fdr)
-    if splits is not None and splits < 1:
-        raise InputError(f"--splits is 1 or more, not {splits}.")
-    names = labels_of([first, second], labels)
-    chroms = chrom_names(chroms)
-    maps = open_alike([first, second], resolution, chroms)
-    unequal_depths(maps)
-    for one in maps:
-        one.refuse_enhanced()
-    bins, size = maps[0].bins, maps[0].bins.resolution
-    shape = Shape.at(size)
-    reach = in_bins("window", window, size, 4, _WINDOW)
-    width = in_bins("max_distance", max_distance, size, shape.shortest + 1)
-    length = sum(len(bins.spans[chrom]) for chrom in maps[0].select(chroms))
-    splits = splits or int(np.clip(math.ceil(_NULL_BINS / length), *_SPLITS))
-    with optional_folder(out, [one.path for one in maps]) as folder:
-        enhancer = as_enhancer(model)
-        enhancer.check_resolution(size)
-        enhanced_width = max(width + shape.margin, 2 * reach + 1)
-        pairing = Pairing(enhancer, bins, names, width, enhanced_width, reach, splits, seed)
-        parts = list(
-            each_chromosome(
-                pairing.compare,
-                maps,
-                chroms,
-                enhancer.context_width(enhanced_width),
-                fewest_bins=MIN_BINS,
-                raw=True,
-                doing="Comparing",
+    @property
+    def findings(self) -> list[str]:
+        """A sentence for each row of `overall`."""
+        far = self.decay.iloc[-1]
+        names = {
+            "loop strength": "Loop enrichment",
+            "insulation": "Insulation at boundaries",
+            "distance decay": f"The share of contacts {far.shortest / 1e6:.3g} to "
+            f"{far.longest / 1e6:.3g} Mb apart",
+        }
+        sentences = []
+        for row in self.overall.dropna().itertuples():
+            change, low, high = (
+                f"{2**one - 1:+.0%}" for one in (row.log2_change, row.low, row.high)
             )
+            way = (
+                "is higher"
+                if row.low > 0
+                else "is lower"
+                if row.high < 0
+                else "is not clearly different"
+            )
+            sentences.append(
+                f"{names[row.measure]} {way} in {self.labels[1]}: {change} ({low} to {high})."
+            )
+        return sentences
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{name} is an outlier: it agrees with its replicates far less than it should. "
+            "Check its label and quality, and compare again without it."
+            for name in self.libraries.library[self.libraries.outlier]
+        ]
+
+    def changed(self, kind: str) -> pd.DataFrame:
+        """The "loops" or "boundaries" that differ, the clearest first."""
+        table = getattr(self, kind)
+        return table[table.differs].sort_values("score", key=abs, ascending=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class Workings:
+    """What lies behind one kind's table: each library's pile-up, and the controls' scores."""
+
+    pileups: list[Pileup]
+    control_scores: np.ndarray
+    variation: Variation
+    listed: bool
+
+
+def measure_study(
+    study: Study, reach: Reach, lists: dict[str, pd.DataFrame], seed: int
+) -> list[Chromosome]:
+    """Every chromosome that has enough contacts in every library."""
+    lengths = {chrom: len(study.bins.spans[chrom]) for chrom in study.spellings}
+    long_enough = [chrom for chrom, length in lengths.items() if length >= FEWEST_BINS]
+    check_analysed_band(max(lengths.values()), reach.band_width)
+    step = max(sum(lengths.values()) // _CONTROLS, reach.window // 4)
+    finder = Finder(study.bins, reach, lists, step)
+    measurer = Measurer(study, finder, [map_scatter(one) for one in study.maps], seed)
+    found = map_ahead(measurer, long_enough, min(usable_cores(), _MOST_WORKERS))
+    with single_threaded_blas():
+        bar = tqdm(found, "Comparing", len(long_enough), leave=False, delay=2, disable=None)
+        parts = [part for part in bar if part]
+    if not parts:
+        raise InputError(
+            f"nothing to compare in {listing(one.path for one in study.maps)}: no chromosome has "
+            f"contacts in every map, in {FEWEST_BINS} shared bins of {reach.resolution} bp."
         )
-        tables, chance = {}, {}
-        for place, kind in enumerate(Differences._fields):
-            scores = [one[place].score.to_numpy() for part in parts for one in part.by_chance]
-            chance[kind] = np.concatenate(scores)
-            table = pd.concat([part.observed[place] for part in parts], ignore_index=True)
-            tables[kind] = tested(table, chance[kind], splits, fdr)
-        *depths, matched = np.average(
-            [p.depths for p in parts], 0, [p.bins for p in parts]
-        ).tolist()
-        result = Comparison(
-            tables["loops"],
-            tables["boundaries"],
-            pd.DataFrame(_summary(kind, table) for kind, table in tables.items()),
-            names,
-            depths,
-            matched,
-            enhancer.checkpoint.name,
-            size,
-            splits,
-            fdr,
-        )
-        if folder:
-            _write(result, chance, parts, folder)
-    return result
+    done = {part.name for part in parts}
+    if left_out := [chrom for chrom in lengths if chrom not in done]:
+        _log.warning(f"Too short, or too empty in some map, and left out: {listing(left_out)}.")
+    return parts
+
+
+def compare_study(
+    study: Study,
+    parts: Sequence[Chromosome],
+    reach: Reach,
+    listed: Sequence[str],
+    fdr: float,
+    seed: int,
+) -> tuple[Comparison, dict[str, Workings]]:
+    """Tests what `measure_study` gave. `listed` are the kinds that came from the user."""
+    rng, sides = chrom_rng(seed, "resampling"), study.sides
+    tables, workings, strengths, overall = {}, {}, {}, []
+    for kind, measure in zip(KINDS, ("loop strength", "insulation"), strict=True):
+        table, workings[kind] = _tested(kind, parts, sides, kind in listed)
+        tested = table.score.notna().to_numpy()
+        if kind in listed and not tested.all():
+            _log.warning(f"{(~tested).sum():,} listed {kind} have too few contacts to be tested.")
+        change, strengths[kind] = strength_change(workings[kind].pileups, tested, sides, rng)
+        overall.append(change.assign(measure=measure))
+        table = table[tested].sort_index() if kind in listed else table[tested]
+        table = decided(table.reset_index(drop=True), fdr)
+        names = dict(zip(SIDES, study.labels, strict=True))
+        tables[kind] = table.assign(stronger_label=table.stronger_in.map(names))
+    reads = [np.stack([one.by_distance for one in part.libraries], axis=1) for part in parts]
+    edges = distance_edges(reach.width) * reach.resolution
+    decay = decay_change(np.concatenate(reads), sides, rng)
+    overall.append(decay.tail(1).assign(measure="distance decay"))
+    labelled = {"label_a": study.labels[0], "label_b": study.labels[1]}
+    sizes = [part.bins for part in parts]
+    depths = np.array([[one.depth for one in part.libraries] for part in parts])
+    by_side = depths @ np.eye(2)[sides]
+    scc = np.ma.average(np.ma.masked_invalid([part.scc for part in parts]), 0, sizes).filled(np.nan)
+    libraries = pd.DataFrame(
+        {
+            "library": study.names,
+            "condition": np.take(SIDES, sides),
+            "label": np.take(study.labels, sides),
+            "depth": np.average(depths, 0, sizes),
+            "scatter": [map_scatter(one) for one in study.maps],
+            "loop_strength": strengths["loops"],
+            "insulation": strengths["boundaries"],
+            "outlier": outliers(scc, sides),
+        }
+    )
+    result = Comparison(
+        **tables,
+        summary=pd.DataFrame(_summary(kind, table) | labelled for kind, table in tables.items()),
+        overall=pd.concat(overall).set_index("measure").reset_index().assign(**labelled),
+        decay=pd.DataFrame({"shortest": edges[:-1], "longest": edges[1:]})
+        .join(decay)
+        .assign(**labelled),
+        libraries=libraries,
+        scc=pd.DataFrame(scc, study.names, study.names),
+        labels=study.labels,
+        depths=np.average(by_side, 0, sizes).tolist(),
+        matched_depth=float(np.average(by_side.min(axis=1), weights=sizes)),
+        model=None,
+        resolution=reach.resolution,
+        window=reach.window * reach.resolution,
+        fdr=fdr,
+    )
+    return result, workings
+
+
+def _tested(
+    kind: str, parts: Sequence[Chromosome], sides: np.ndarray, listed: bool
+) -> tuple[pd.DataFrame, Workings]:
+    positions = [part.positions[kind] for part in parts]
+    by_library = list(zip(*(part.libraries for part in parts), strict=True))
+    # Each chromosome's features and then its controls, as its positions are.
+    pileups = [
+        Pileup.joined([each[kind] for one in own for each in (one.features, one.controls)])
+        for own in by_library
+    ]
+    lengths = [len(one.anchors) for one in positions]
+    scatters = np.repeat([[one.scatter for one in own] for own in by_library], lengths, axis=1)
+    control = np.concatenate(
+        [np.arange(len(one.anchors)) >= len(one.features) for one in positions]
+    )
+    levels, stencil = Levels.of(pileups, scatters), pileups[0].stencil
+    strength = sensitivity(np.where(levels.pooled > 0, levels.pooled, 1) ** stencil.sign, kind)
+    nearby = np.concatenate([one.relief for one in positions])
+    relief = np.where(control, nearby, np.maximum(nearby, strength**2))
+    variation = Variation.of(levels, relief, sides, control)
+    table = differences(levels, relief, variation, sides, stencil)
+    features = pd.concat([one.features for one in positions])
+    features = features.assign(**{name: own[~control].to_numpy() for name, own in table.items()})
+    piled = [Pileup.joined([one.features[kind] for one in own]) for own in by_library]
+    return features, Workings(piled, table.score[control].dropna().to_numpy(), variation, listed)
 
 
 def _summary(kind: str, table: pd.DataFrame) -> dict[str, object]:
@@ -144,24 +255,3 @@ def _summary(kind: str, table: pd.DataFrame) -> dict[str, object]:
         "stronger_in_B": int((changed == "B").sum()),
         "median_log2_change": table.log2_change.median() if len(table) else np.nan,
     }
-
-
-def _write(
-    result: Comparison, chance: dict[str, np.ndarray], parts: list[ChromosomeChanges], folder: Path
-) -> None:
-    from hicarn_jax.report.comparison_page import comparison_page
-
-    excerpts = {}
-    for kind, ending in zip(Differences._fields, ("bedpe", "bed"), strict=True):
-        table = getattr(result, kind)
-        write_tsv(table, folder / f"{kind}.tsv")
-        changed = table[table.differs]
-        track = changed.loc[:, :"a"].drop(columns="a")
-        track = track.assign(name="stronger_in_" + changed.stronger_in, score=changed.log2_change)
-        write_tsv(track, folder / f"changed_{kind}.{ending}", header=False)
-        if len(changed):
-            tops = (part.excerpts[kind] for part in parts if kind in part.excerpts)
-            excerpts[kind] = max(tops, key=lambda top: top[0])[1]
-    record = {k: value for k, value in vars(result).items() if k not in Differences._fields}
-    write_json(record, folder / "compare.json")
-    comparison_page(result, chance, excerpts).write(folder / "report.html")

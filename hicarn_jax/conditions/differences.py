@@ -1,87 +1,77 @@
-"""The loops and boundaries of two enhanced bands of one depth, measured in both."""
-
-from typing import NamedTuple
+"""Tests each feature for a difference between two conditions."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
-from hicarn_jax.callers.domains import insulation
-from hicarn_jax.callers.loops.field import MATCH_BINS, LoopField, anchors, q_values, strongest
-from hicarn_jax.common.arrays import moving_sums, ratio
-from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.expected import balanced
-from hicarn_jax.contacts.windows import diamond_sums
+from hicarn_jax.common.arrays import ratio
+from hicarn_jax.conditions.study import SIDES
+from hicarn_jax.conditions.variation import (
+    CONTRAST_SPREAD,
+    PRIOR_DEGREES,
+    Levels,
+    Variation,
+)
+from hicarn_jax.contacts.pileup import Stencil
 
-_USUAL_SHARE = 0.95
-_LEAST_LOG2_CHANGE = 0.1
+_LEAST_LOG2 = 0.1  # of a change, and of a feature's strength where it is stronger
+_LEAST_ERRORS = 2  # that strength, in its counting errors
+_FLOOR_READS = 0.5
+_SPREAD_DEGREES = 10  # of Student's t: unlike counting noise, libraries vary with heavy tails
 
 
-class Differences(NamedTuple):
-    """Tables of positions in bins, then `a`, `b`, `log2_change` (B over A) and `score`.
+def differences(
+    levels: Levels, relief: np.ndarray, variation: Variation, sides: np.ndarray, stencil: Stencil
+) -> pd.DataFrame:
+    """For each position: a, b, log2_change (B over A), score, p, and whether it is `present`.
 
-    The score is the change over a rough counting error. Splits of one map calibrate it.
+    The score is the change over its standard error. It is NaN where a condition has no data.
     """
-
-    loops: pd.DataFrame
-    boundaries: pd.DataFrame
-
-
-def differences(bands: tuple[Band, Band], good: np.ndarray, width: int, window: int) -> Differences:
-    """Loops under `width` bins long, and boundaries of insulation over `window` bins."""
-    fields = [LoopField(band, band.width, good) for band in bands]
-    return Differences(_loops(fields, width), _boundaries(fields, bands, window))
-
-
-def tested(table: pd.DataFrame, chance: np.ndarray, splits: int, fdr: float) -> pd.DataFrame:
-    """Adds `q`, `stronger_in` and `differs`. `chance` has the scores of all `splits` splits."""
-    sizes = table.score.abs().sort_values(ascending=False)
-    as_large = len(chance) - np.sort(np.abs(chance)).searchsorted(sizes.to_numpy())
-    # One more than were seen, since a few splits cannot show that the number is zero.
-    table = table.assign(q=pd.Series(q_values((as_large + 1) / splits), sizes.index, float))
-    # Among many true changes, the rate alone would let through some that any split shows.
-    usual = np.quantile(np.abs(chance), _USUAL_SHARE) if len(chance) else 0
-    clear = (table.score.abs() > usual) & (table.log2_change.abs() >= _LEAST_LOG2_CHANGE)
-    stronger = np.where(table.score > 0, "B", "A")
-    return table.assign(stronger_in=stronger, differs=clear & (table.q <= fdr))
-
-
-def _loops(fields: list[LoopField], width: int) -> pd.DataFrame:
-    found = pd.concat([field.find(width) for field in fields]).sort_values("z", ascending=False)
-    pixels = anchors(found)[strongest(anchors(found), MATCH_BINS)]
-    a, b = (field.measure(pixels) for field in fields)
-    table = a[["bin1", "bin2"]].assign(a=a.enrichment, b=b.enrichment)
-    change = np.log2(b.enrichment.clip(lower=0.01) / a.enrichment.clip(lower=0.01))
-    return _scored(table, change, a.reads + b.reads).sort_values(["bin1", "bin2"])
-
-
-def _boundaries(fields: list[LoopField], bands: tuple[Band, Band], window: int) -> pd.DataFrame:
-    near = slice(2 * window + 1)
-    # A steeper decay alone would make every boundary shallower, so both get the same.
-    decay = np.sqrt(fields[0].background.decay * fields[1].background.decay)
-    calls, depths, reads = [], [], 0.0
-    for field, band in zip(fields, bands, strict=True):
-        counts = band.counts[:, near] * ratio(decay, field.background.decay)[near]
-        even = balanced(Band(counts, band.resolution), field.background.weights(field.good))
-        score = insulation.insulation_score(even, window)
-        at, strengths = insulation.boundaries(score, window // 2, insulation.DEFAULT_MIN_STRENGTH)
-        calls.append(pd.DataFrame({"bin": at, "strength": strengths}))
-        depths.append(_valley_depth(score, window))
-        reads = reads + diamond_sums(band.counts, window, own_row=False)
-    bins = pd.concat(calls).sort_values("strength", ascending=False)[["bin"]].to_numpy(np.int64)
-    at = np.sort(bins[strongest(bins, MATCH_BINS + 1), 0])
-    table = pd.DataFrame({"bin": at, "a": depths[0][at], "b": depths[1][at]})
-    return _scored(table, table.b - table.a, np.asarray(reads)[at]).dropna()
-
-
-def _valley_depth(score: np.ndarray, window: int) -> np.ndarray:
-    """How far the log2 score lies below its mean half a window to a window away."""
-    sides = ((-window, -(window // 2)), (window // 2, window))
-    sums, counts = (
-        sum(moving_sums(values, *side) for side in sides)
-        for values in (np.nan_to_num(score), np.isfinite(score))
+    conditions = np.eye(2)[sides].T
+    weights = 1 / variation.variance(levels.counting, relief)
+    totals = conditions @ weights
+    means = ratio(conditions @ (weights * levels.relative), totals, np.nan)
+    counting = ratio(1.0, conditions @ (1 / (variation.counting * levels.counting)), np.nan)
+    # A feature whose own replicates disagree gets more than the shared variance.
+    misfit = np.nansum(weights * (levels.relative - means[sides]) ** 2, axis=0)
+    degrees = np.maximum(np.count_nonzero(weights, axis=0) - 2, 0)
+    own = np.maximum((PRIOR_DEGREES + misfit) / (PRIOR_DEGREES + degrees), 1)
+    # A batch can shift the contrast of all its libraries, which replicates do not average out.
+    batch = np.maximum(CONTRAST_SPREAD**2 - variation.contrast**2 / conditions.sum(axis=1), 0)
+    variance = own * ratio(1.0, totals, np.nan).sum(axis=0) + batch.sum() * relief
+    score = stencil.sign * (means[1] - means[0]) / np.sqrt(variance)
+    beyond_counting = np.maximum(1 - counting.sum(axis=0) / variance, 1e-3)
+    floor = ratio(_FLOOR_READS, conditions @ levels.background, np.nan)
+    strengths = stencil.sign * np.log2(np.maximum(means * levels.pooled, floor))
+    least = np.maximum(_LEAST_ERRORS * np.sqrt(counting) / np.log(2), _LEAST_LOG2)
+    a, b = 2**strengths if stencil.kind == "loops" else strengths
+    return pd.DataFrame({"a": a, "b": b}).assign(
+        log2_change=strengths[1] - strengths[0],
+        score=score,
+        p=2 * stdtr(_SPREAD_DEGREES / beyond_counting**2, -np.abs(score)),
+        present=np.where(score > 0, *(strengths >= least)[::-1]),
     )
-    return ratio(np.asarray(sums), np.asarray(counts), np.nan) - score
 
 
-def _scored(table: pd.DataFrame, change: pd.Series, reads: np.ndarray) -> pd.DataFrame:
-    return table.assign(log2_change=change, score=change * np.log(2) * np.sqrt(reads) / 2)
+def decided(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    """With q, stronger_in and differs, and without `present`."""
+    q = q_values(table.p.to_numpy(), np.sign(table.score.to_numpy()))
+    differs = (q <= fdr) & table.present & (table.log2_change.abs() >= _LEAST_LOG2)
+    stronger = np.take(SIDES, (table.score > 0).to_numpy(int))
+    return table.drop(columns="present").assign(q=q, stronger_in=stronger, differs=differs)
+
+
+def q_values(p: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's for each direction apart, so that losses let in no false gains.
+
+    Unchanged features go either way alike. So twice the number that go the other way bounds
+    theirs (Storey 2002), which adds power when most features change. No q is under its p.
+    """
+    q = np.ones(len(p))
+    for sign in (-1, 1):
+        own = np.flatnonzero(signs == sign)
+        own = own[np.argsort(p[own])]
+        unchanged = min(len(p), 2 * (len(p) - len(own) + 1))
+        rates = p[own] * unchanged / np.arange(1, len(own) + 1)
+        q[own] = np.minimum.accumulate(rates[::-1])[::-1]
+    return np.clip(q, p, 1)

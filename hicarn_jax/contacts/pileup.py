@@ -109,8 +109,8 @@ def pile_up(
     # A step down the matrix is a step of one item fewer than a row of the band.
     strides = np.array([1, width - 1, 1]) * flat.itemsize
     squares = as_strided(flat, (band.counts.size, side, side), strides, writeable=False)
-    covered = (expected.coverage * good).astype(np.float32)
-    coverage = sliding_window_view(np.pad(covered, radius), side)
+    covered = (expected.coverage if expected.within is None else expected.within) * good
+    coverage = sliding_window_view(np.pad(covered.astype(np.float32), radius), side)
     decay = expected.decay[:width].astype(np.float32) * (np.arange(width) >= _FIRST_DIAGONAL)
     along = sliding_window_view(np.pad(decay, 2 * radius), side)
     decays = sliding_window_view(along, side, axis=0)[:, ::-1]
@@ -120,6 +120,9 @@ def pile_up(
     for start in range(0, len(anchors), step):
         row, column = anchors[start : start + step].T
         rates = decays[column - row] * coverage[row][:, :, None] * coverage[column][:, None]
+        if pull_down := expected.pull_down:
+            classes = sliding_window_view(np.pad(pull_down.classes, radius), side)
+            rates *= pull_down.table[classes[row][:, :, None], classes[column][:, None]]
         known = (rates > 0).astype(np.float32)
         reads = squares[row * width + column - row] * known
         ratios = reads / (rates + (1 - known))

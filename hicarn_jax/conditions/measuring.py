@@ -1,0 +1,136 @@
+"""Measures every library on one chromosome, with only one of them in memory at a time."""
+
+import dataclasses
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.conditions.agreement import coarse, correlations
+from hicarn_jax.conditions.finding import Finder, Positions
+from hicarn_jax.conditions.overall import reads_by_distance
+from hicarn_jax.conditions.study import Study
+from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.expected import Expected
+from hicarn_jax.contacts.hidden_reads import scored_pixels
+from hicarn_jax.contacts.pileup import Pileup, pile_up
+from hicarn_jax.contacts.thin import chrom_rng, thin
+
+FEWEST_BINS = 20
+
+# A condition with more reads than this many times the other's is thinned, or a feature that only
+# the other has would drown in the pool. Tests must use the same reads, to stay unbiased.
+_MOST_UNEQUAL = 2
+
+
+class Measured(NamedTuple):
+    """One library on one chromosome. `scatter` is that of the reads that were tested."""
+
+    features: dict[str, Pileup]
+    controls: dict[str, Pileup]
+    scatter: float
+    depth: float
+    by_distance: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True)
+class Chromosome:
+    name: str
+    bins: int  # that both conditions cover
+    reads: np.ndarray  # of each condition, between those bins
+    positions: dict[str, Positions]
+    libraries: list[Measured]
+    scc: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True)
+class Measurer:
+    """What is the same for every chromosome. `scatters` are by library."""
+
+    study: Study
+    finder: Finder
+    scatters: list[float]
+    seed: int
+
+    def __call__(self, chrom: str) -> Chromosome | None:
+        """None if the conditions share too few bins."""
+        with tempfile.TemporaryDirectory() as folder:
+            shelf = _Shelf(Path(folder), self.study.bins.resolution)
+            good = self._read(chrom, shelf)
+            if good.sum() < FEWEST_BINS:
+                return None
+            usable = scored_pixels(good, self.finder.reach.band_width)
+            reads = np.array([band.counts.sum(where=usable, dtype=float) for band in shelf])
+            if not reads.all():
+                return None
+            return self._measure(chrom, shelf, good, reads)
+
+    def _read(self, chrom: str, shelf: "_Shelf") -> np.ndarray:
+        """Shelves each library, and gives the bins that both conditions cover well."""
+        study, covered = self.study, []
+        for side in (0, 1):
+            counts = np.zeros((len(study.bins.spans[chrom]), self.finder.reach.band_width), "f4")
+            for library in np.flatnonzero(study.sides == side):
+                band = study.band(library, chrom, counts.shape[1])
+                shelf.put(library, band)
+                counts += band.counts
+            pool = Band(counts, shelf.resolution)
+            covered.append(Expected.of(pool).well_covered if pool.mask.any() else pool.mask)
+        return covered[0] & covered[1]
+
+    def _measure(
+        self, chrom: str, shelf: "_Shelf", good: np.ndarray, reads: np.ndarray
+    ) -> Chromosome:
+        reach, sides = self.finder.reach, self.study.sides
+        totals = np.bincount(sides, reads)
+        shares = np.minimum(_MOST_UNEQUAL * totals.min() / totals, 1)[sides]
+        scatters = 1 + shares * (np.array(self.scatters) - 1)
+        # By its reads, so that a library's draws do not depend on the order of the maps.
+        rngs = [chrom_rng(self.seed, f"{plain_name(chrom)} {own}") for own in reads]
+        inside = outer(good, reach.band_width)
+        pool, whole, small = np.zeros(inside.shape), [], []
+        for library, band in enumerate(shelf):
+            band = Band(band.counts * inside, band.resolution)
+            whole.append((band.depth, reads_by_distance(band, reach.width)))
+            small.append(coarse(band, reach.width, reads.min() / reads[library], rngs[library]))
+            if shares[library] < 1:
+                band = Band(thin(band.counts, shares[library], rngs[library]), band.resolution)
+            shelf.put(library, band)
+            # A noisier library counts for less, or the features chosen would favour it.
+            pool += band.counts * (scatters.min() / scatters[library])
+        pooled = Band(pool.astype(np.float32), shelf.resolution)
+        positions = self.finder(chrom, pooled, scatters.min(), good)
+        libraries = [
+            Measured(*self._pileups(band, good, positions), scatter, *own)
+            for band, scatter, own in zip(shelf, scatters, whole, strict=True)
+        ]
+        return Chromosome(chrom, int(good.sum()), totals, positions, libraries, correlations(small))
+
+    def _pileups(
+        self, band: Band, good: np.ndarray, positions: dict[str, Positions]
+    ) -> tuple[dict[str, Pileup], dict[str, Pileup]]:
+        expected, features, controls = Expected.of(band), {}, {}
+        for kind, stencil in self.finder.reach.stencils.items():
+            parts = np.split(positions[kind].anchors, [len(positions[kind].features)])
+            features[kind], controls[kind] = (
+                pile_up(band, expected, anchors, stencil, good) for anchors in parts
+            )
+        return features, controls
+
+
+@dataclasses.dataclass
+class _Shelf:
+    """Each library's band, on disk: reading that is far quicker than reading the map again."""
+
+    folder: Path
+    resolution: int
+    _files: dict[int, Path] = dataclasses.field(default_factory=dict)
+
+    def put(self, library: int, band: Band) -> None:
+        np.save(self._files.setdefault(library, self.folder / f"{library}.npy"), band.counts)
+
+    def __iter__(self) -> Iterator[Band]:
+        return (Band(np.load(self._files[one]), self.resolution) for one in sorted(self._files))
