@@ -186,7 +186,8 @@ def compare_study(
     sizes = [part.bins for part in parts]
     depths = np.array([[one.depth for one in part.libraries] for part in parts])
     by_side = depths @ np.eye(2)[sides]
-    scc = np.ma.average(np.ma.masked_invalid([part.scc for part in parts]), 0, sizes).filled(np.nan)
+    scc = np.ma.average(np.ma.masked_invalid([part.scc for part in parts]), 0, sizes)
+    scc = np.ma.filled(scc, np.nan)
     libraries = pd.DataFrame(
         {
             "library": study.names,

@@ -93,5 +93,5 @@ class Finder:
 def _relief(score: np.ndarray, window: int) -> np.ndarray:
     sides = np.pad(score, window, constant_values=np.nan)
     depth = ((sides[: -2 * window] + sides[2 * window :]) / 2 - score) * np.log(2)
-    sums = (np.nan_to_num(depth) ** 2, np.isfinite(depth))
-    return ratio(*(moving_sums(one, -window, window) for one in sums))
+    squares = moving_sums(np.nan_to_num(depth) ** 2, -window, window)
+    return ratio(squares, moving_sums(np.isfinite(depth), -window, window))

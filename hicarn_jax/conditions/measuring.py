@@ -73,7 +73,7 @@ class Measurer:
         study, covered = self.study, []
         for side in (0, 1):
             counts = np.zeros((len(study.bins.spans[chrom]), self.finder.reach.band_width), "f4")
-            for library in np.flatnonzero(study.sides == side):
+            for library in study.libraries(side):
                 band = study.band(library, chrom, counts.shape[1])
                 shelf.put(library, band)
                 counts += band.counts

@@ -1,5 +1,6 @@
 """Each condition's libraries as one map: enhanced from equal depths, or a stretch of its reads."""
 
+import functools
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -39,8 +40,8 @@ def save_matched_maps(
     def matched(side: int) -> Iterator[Pixels]:
         width = enhancer.context_width(reach.width)
         for part in parts:
-            libraries = np.flatnonzero(study.sides == side)
-            counts = np.asarray(sum(study.band(one, part.name, width).counts for one in libraries))
+            bands = (study.band(one, part.name, width).counts for one in study.libraries(side))
+            counts = functools.reduce(np.add, bands)
             # Each chromosome on its own, as the two may differ in copy number.
             rng = chrom_rng(seed, f"{plain_name(part.name)} matched")
             kept = thin(counts, part.reads.min() / part.reads[side], rng)

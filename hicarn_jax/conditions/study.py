@@ -69,6 +69,9 @@ class Study:
     def bins(self) -> Bins:
         return self.maps[0].bins
 
+    def libraries(self, side: int) -> list[int]:
+        return np.flatnonzero(self.sides == side).tolist()
+
     def band(self, library: int, chrom: str, width: int) -> Band:
         """Its reads, without hot pixels. Any thread may ask."""
         with self._reading:

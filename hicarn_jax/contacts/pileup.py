@@ -59,7 +59,7 @@ class Stencil:
     def enrichment(self, levels: np.ndarray) -> np.ndarray:
         """From the level of each part, on the last axis. A stronger feature has a higher one."""
         centre, flanks = levels[..., 0], geometric_mean(levels[..., 1:])
-        return ratio(*(centre, flanks)[:: self.sign], np.nan)
+        return ratio(centre, flanks, np.nan) if self.sign > 0 else ratio(flanks, centre, np.nan)
 
 
 @dataclasses.dataclass(frozen=True)

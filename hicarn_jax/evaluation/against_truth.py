@@ -15,6 +15,7 @@ from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins, shared_chr
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.evidence import Evidence, Kind
 from hicarn_jax.contacts.expected import balanced, holds_counts
+from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.evaluation.already_balanced import already_balanced
 from hicarn_jax.evaluation.reproducibility import SCC_SMOOTHING, scc
 from hicarn_jax.evaluation.score_tables import Evaluation, summarise
@@ -51,7 +52,10 @@ def score_maps(
         maps[shallow].refuse_enhanced()
     flat = [] if balance is not None else list(compress(maps, already_balanced(opened, chroms)))
     settings = Settings(width, radius, bool(balance or flat))
-    run = _Run(maps, shared_chroms(opened, chroms, quiet=True), shallow, smoother, settings)
+    scatters = {label: map_scatter(one) for label, one in maps.items()}
+    run = _Run(
+        maps, scatters, shared_chroms(opened, chroms, quiet=True), shallow, smoother, settings
+    )
     read = width + Shape.at(size).margin
     parts = list(
         each_chromosome(run.score, opened, chroms, read, fewest_bins=_FEWEST_BINS, doing="Scoring")
@@ -72,6 +76,7 @@ def score_maps(
 @dataclasses.dataclass
 class _Run:
     maps: dict[str, ContactMap]
+    scatters: dict[str, float]
     spellings: dict[str, list[str]]
     shallow: str | None
     smoother: bool
@@ -94,7 +99,7 @@ class _Run:
 
     def _subjects(self, chrom: str, bands: dict[str, Band]) -> dict[str, Subject]:
         evidence = {
-            label: Evidence.of(bands[label], name, one.enhancement)
+            label: Evidence.of(bands[label], name, one.enhancement, self.scatters[label])
             for (label, one), name in zip(self.maps.items(), self.spellings[chrom], strict=True)
         }
         subjects = {}
