@@ -13,7 +13,7 @@ CHROM_NAMES = ("chrom", "chr", "chromosome", "seqnames", "seqname", "chr1", "chr
 START_NAMES = ("start", "chromStart", "x1", "start1", "from.coord", "begin")
 END_NAMES = ("end", "chromEnd", "x2", "end1", "to.coord", "stop")
 _OPTIONAL_NAMES = {
-    "name": ("name", "tag", "type"),
+    "name": ("name", "tag", "type", "action", "edit", "svtype"),
     "score": ("strength", "boundary_strength", "insulationScore", "probability", "score", "value"),
     "strand": ("strand",),
     "signal": ("signalValue", "signal", "fold_enrichment", "fc", "Normalized Tag Count"),

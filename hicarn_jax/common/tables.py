@@ -19,6 +19,7 @@ from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.table_layout import (
     ROW_NAMES,
+    column_key,
     find_delimiter,
     find_layout,
     holds_data,
@@ -67,6 +68,8 @@ def read_chunks(
             if titles := list(filter(holds_data, lines[: first - bool(header)])):
                 message = "%s: skipped %d line(s) above the table, from %r."
                 _LOG.warning(message, source, len(titles), titles[0].strip()[:40])
+            if header and not {*map(column_key, header)} & {*map(column_key, known)}:
+                _LOG.info("%s: took line %d for its header.", source, lines_before + first)
         # Nearly every line starts with a chromosome, a gene or a number: spare those the test.
         kept = [
             index

@@ -23,10 +23,14 @@ def read_methylation(source: Source) -> pd.DataFrame:
     sites = pd.concat([_sites(table) for table in chunks])
     sites = drop_rows(sites, sites.pop("other"), label, "are of modifications other than 5mC")
     sites = drop_rows(sites, sites.score.isna(), label, "have no beta or no reads")
-    if not sites.score.between(0, 100).all():
-        raise InputError(f"{label} has values outside 0 to 1 (or 100%). Give beta, not M-values.")
     # Only a bedGraph or a bare column leaves it open whether these are percentages.
-    return sites.assign(score=sites.score / (100 if sites.score.max() > 1 else 1))
+    beta = sites.score / (100 if sites.score[sites.score > 0].median() > 1 else 1)
+    if (bad := ~beta.between(0, 1)).any():
+        raise InputError(
+            f"{label}, line {bad.idxmax()}: the value lies outside the others' 0 to 1 (or 100%). "
+            "Give beta, not M-values."
+        )
+    return sites.assign(score=beta)
 
 
 def _sites(table: Table) -> pd.DataFrame:
