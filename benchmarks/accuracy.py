@@ -35,7 +35,7 @@ def main(models: list[str]) -> None:
                     scores = score_files(str(maps / f"{region}.deep.cool"), shallow, enhanced)
                     rows.append({"map": region, "ratio": ratio, "method": model, **scores})
     table = pd.concat([peers, pd.DataFrame(rows)])
-    for figure in ("psnr", "ssim", "deviance"):
+    for figure in ("psnr", "ssim", "deviance", "peak_ratio"):
         wide = table.pivot_table(figure, ["ratio", "map"], "method", sort=False).sort_index()
         print(f"\n{figure}\n{wide.to_string()}\n\nmean {figure}")
         print(wide.groupby("ratio").mean().round(4).to_string())

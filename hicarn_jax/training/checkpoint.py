@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,14 @@ def save_checkpoint(folder: Path, description: Description, params: Any, state: 
 
 
 def load_checkpoint(model: PathLike) -> Checkpoint:
-    """Restores a shipped model by name, or a folder: a workdir gives its best checkpoint."""
+    """Restores a shipped model by name, or a folder: a workdir gives its best checkpoint.
+
+    Args:
+        model: "multiscale", "hicarn1", "hicarn2", or a folder that training or importing wrote.
+
+    Returns:
+        The weights and their description, for any `model=`.
+    """
     shipped = sorted(folder.name for folder in PRETRAINED.iterdir() if newest_step(folder))
     folder = PRETRAINED / model if model in shipped else Path(model).expanduser()
     step = folder if (folder / _DESCRIPTION).is_file() else None
@@ -103,11 +111,22 @@ def read_description(step: Path) -> Description:
 
 def restore_item(step: Path, item: str, like: Any = None) -> Any:
     """NumPy arrays, in the structure of `like` or else in nested dictionaries."""
-    checkpointer = ocp.Checkpointer(ocp.StandardCheckpointHandler())
+    handlers = ocp.type_handlers.create_type_handler_registry(
+        (np.ndarray, _OneAtATime()), (jax.Array, ocp.type_handlers.ArrayHandler())
+    )
+    checkpointer = ocp.Checkpointer(ocp.PyTreeCheckpointHandler(type_handler_registry=handlers))
     try:
-        tree = checkpointer.restore((step / item).absolute(), args=ocp.args.StandardRestore(like))
+        tree = checkpointer.restore((step / item).absolute(), args=ocp.args.PyTreeRestore(like))
     except Exception as error:  # Orbax reports a missing or short file as a bare Exception.
         raise InputError(
             f"the {item} in {step} cannot be read. Copy the whole folder again."
         ) from error
     return jax.tree.map(np.asarray, tree)
+
+
+class _OneAtATime(ocp.type_handlers.NumpyHandler):
+    """Reads that are still under way when one fails would call back into a closed event loop."""
+
+    async def deserialize(self, infos: Sequence[Any], args: Any = None) -> list[np.ndarray]:
+        read = super().deserialize
+        return [(await read([info]))[0] for info in infos]

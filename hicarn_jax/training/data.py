@@ -3,7 +3,6 @@
 import abc
 import dataclasses
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -41,23 +40,6 @@ class Data(abc.ABC):
 
     @abc.abstractmethod
     def validation_records(self) -> Sequence[Arrays]: ...
-
-
-def load_data(method: Method, workdir: Path) -> Data:
-    loader = method.config.data.loader
-    if loader == "numpy":
-        from hicarn_jax.training.numpy_data import NumpyData
-
-        return NumpyData.of(method)
-    if loader != "tfds":
-        raise InputError(f"data.loader is tfds or numpy, not {loader!r}.")
-    try:
-        from hicarn_jax.training.tf_data import TfData
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f'training needs {error.name}. In the project\'s folder, run `pip install ".[train]"`.'
-        ) from error
-    return TfData(method, Path(method.config.data.cache_dir or workdir / "datasets").expanduser())
 
 
 def nth_example(method: Method, record: Arrays, n: int, *, train: bool) -> Arrays:

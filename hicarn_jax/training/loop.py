@@ -25,7 +25,8 @@ from hicarn_jax.methods.base import Method, Tree
 from hicarn_jax.methods.devices import Arrays, stack
 from hicarn_jax.training import steps
 from hicarn_jax.training.checkpoint import Checkpoint, Description, load_checkpoint
-from hicarn_jax.training.data import Data, Share, load_data, validation_examples
+from hicarn_jax.training.data import Data, Share, validation_examples
+from hicarn_jax.training.loaders import load_data
 from hicarn_jax.training.logs import Logs
 from hicarn_jax.training.workdir import Workdir, as_begun
 
@@ -35,10 +36,15 @@ _log = logging.getLogger(__name__)
 def train_and_evaluate(
     config: ConfigDict, workdir: PathLike, data: Data | None = None
 ) -> Description:
-    """Trains, or resumes, the run in `workdir`, and describes its best checkpoint.
+    """Trains an enhancer, or resumes its run. SIGTERM saves the run and raises SystemExit.
 
-    `data` replaces the config's loader with any source of NumPy batches. SIGTERM saves the
-    run and raises SystemExit.
+    Args:
+        config: As from `default_config`, with the maps in `data.train`.
+        workdir: The folder for checkpoints and logs.
+        data: Any source of NumPy batches, in place of the config's loader.
+
+    Returns:
+        The description of the best checkpoint.
     """
     path = Path(workdir).expanduser()
     config = as_begun(completed(config), path)

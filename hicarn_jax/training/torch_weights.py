@@ -15,9 +15,15 @@ from hicarn_jax.training.checkpoint import Description, newest_step, save_checkp
 
 
 def import_weights(source: PathLike, folder: PathLike, *, ratio: int = 16) -> Description:
-    """Writes a checkpoint in `folder`. `ratio` is the thinning that the weights were trained at.
+    """Converts the authors' generator, of HiCARN-1 or HiCARN-2, to a `hicarn1` checkpoint.
 
-    HiCARN-1 and HiCARN-2 share a generator, so either comes out as the method `hicarn1`.
+    Args:
+        source: A PyTorch state dict.
+        folder: A new folder, to name as `model=`.
+        ratio: The thinning that the weights were trained at.
+
+    Returns:
+        The checkpoint's description.
     """
     if ratio < 1:
         raise InputError(f"the ratio is 1 or more, not {ratio}.")

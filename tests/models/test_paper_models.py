@@ -35,6 +35,37 @@ def test_parameter_counts_are_the_published_ones():
     assert count_parameters(Discriminator(), train=False) == 5_294_657
 
 
+def test_the_generator_against_the_papers_equations():
+    def conv(x, layer):
+        kernel = layer["kernel"].reshape(-1, *layer["kernel"].shape[-2:])
+        if len(kernel) == 1:
+            return x @ kernel[0] + layer["bias"]
+        padded = np.pad(x, ((1, 1), (1, 1), (0, 0)))
+        shifts = (padded[row : row + 6, column : column + 6] for row, column in np.ndindex(3, 3))
+        return sum(map(np.matmul, shifts, kernel)) + layer["bias"]
+
+    def residual(x, unit):
+        return np.maximum(conv(np.maximum(conv(x, unit["conv1"]), 0), unit["conv2"]) + x, 0)
+
+    def cascade(x, layers, unit, length):
+        joined = x
+        for n in range(length):
+            joined = np.concatenate([joined, unit(x, layers[f"unit{n}"])], axis=-1)
+            x = conv(joined, layers[f"merge{n}"])
+        return x
+
+    rng, network = np.random.default_rng(0), Generator(channels=3, blocks=2)
+    shapes = jax.eval_shape(lambda: network.init(jax.random.key(0), TILES))["params"]
+    params = jax.tree.map(lambda leaf: rng.normal(0, 0.3, leaf.shape).astype("f"), shapes)
+    tile = rng.random((6, 6, 1), np.float32)
+    body = cascade(
+        conv(tile, params["entry"]), params["body"], lambda *one: cascade(*one, residual, 3), 2
+    )
+    ours = jax.jit(network.apply)({"params": params}, tile[None])[0]
+    np.testing.assert_allclose(ours, conv(body, params["exit"]), atol=1e-4)
+    assert ours.std() > 0.01
+
+
 @pytest.mark.parametrize("blocks", [7, 10])
 def test_each_further_block_adds_its_own_weights_and_a_wider_merge(blocks):
     block = 6 * (9 * 64 * 64 + 64) + sum(n * 64 * 64 + 64 for n in (2, 3, 4))

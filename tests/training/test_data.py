@@ -7,7 +7,8 @@ import pytest
 import hicarn_jax
 from hicarn_jax.common.config_flag import load_config
 from hicarn_jax.methods import build_method
-from hicarn_jax.training.data import Share, load_data
+from hicarn_jax.training.data import Share
+from hicarn_jax.training.loaders import load_data
 from hicarn_jax.training.pieces import split_pieces, split_records
 
 LOADERS = ["numpy", pytest.param("tfds", marks=pytest.mark.slow)]

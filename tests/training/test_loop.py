@@ -7,7 +7,8 @@ import hicarn_jax
 from hicarn_jax.methods import build_method
 from hicarn_jax.methods.devices import stack
 from hicarn_jax.training.checkpoint import newest_step, read_description
-from hicarn_jax.training.data import load_data, validation_examples
+from hicarn_jax.training.data import validation_examples
+from hicarn_jax.training.loaders import load_data
 from hicarn_jax.training.numpy_data import NumpyData
 
 pytestmark = pytest.mark.slow

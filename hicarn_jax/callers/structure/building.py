@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,14 +16,18 @@ from hicarn_jax.callers.structure.pdb import Structure, read_pdb, write_pdb
 from hicarn_jax.common.arrays import ratio
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
 from hicarn_jax.contacts.band import Band, bin_totals
 from hicarn_jax.contacts.chromosomes import in_bins, shared_chroms
 from hicarn_jax.contacts.contact_map import ContactMap
-from hicarn_jax.contacts.expected import Expected, balanced
+from hicarn_jax.contacts.expected import Expected, balanced, pull_down_of
 from hicarn_jax.contacts.hidden_reads import FIRST_DIAGONAL
+from hicarn_jax.contacts.hot_pixels import tamed
+from hicarn_jax.contacts.pull_down import PROTOCOLS
 from hicarn_jax.contacts.region import Region, chroms_of, read_region
+from hicarn_jax.io.read import MapSource
 from hicarn_jax.io.sources import chrom_weights, open_alike, unequal_depths
 
 MOST_BINS = 2500
@@ -41,25 +46,37 @@ class Structures:
 
 
 def build_structures(
-    source: PathLike,
+    source: MapSource,
     target: PathLike | None = None,
     *,
     region: str | Sequence[str],
-    against: PathLike | None = None,
-    split: int | None = None,
+    against: MapSource | None = None,
+    split: Length | None = None,
     alpha: float | None = None,
     balance: bool = True,
-    max_distance: int | None = None,
-    resolution: int | None = None,
+    max_distance: Length | None = None,
+    resolution: Length | None = None,
 ) -> Structures:
-    """A structure for each region, or for each piece of `split` base pairs of them.
+    """3D structures of regions, by 3DMax.
 
-    `against` is a map, or a .pdb of the same regions, to compare with. For a `target` x.pdb,
-    the table goes to x.tsv.
+    Args:
+        source: A raw, balanced or enhanced map.
+        target: A .pdb file to write. For x.pdb, the table goes to x.tsv.
+        region: One or several, as in "chr4:40M-42M".
+        against: Another map, or a .pdb of the same regions, to compare with.
+        split: Cut the regions into pieces of this length.
+        alpha: Distances are contacts to the power `-alpha`. By default the best from 0.1 to 2.
+        balance: Use the file's weights, or else even out the coverage of neighbouring bins.
+        max_distance: Use contacts closer than this. By default all, or all that are enhanced.
+        resolution: The bin size. By default the file's only one, or else 10 kb.
+
+    Returns:
+        The structures, and a table with a row for each.
     """
     if alpha is not None and not 0 < alpha <= 4:
         raise InputError(f"--alpha is above 0 and at most 4, not {alpha:g}.")
-    stored = read_pdb(against) if against and Path(against).suffix.lower() == ".pdb" else None
+    pdb = against if isinstance(against, str | os.PathLike) else ""
+    stored = read_pdb(pdb) if Path(pdb).suffix.lower() == ".pdb" else None
     regions = [region] if isinstance(region, str) else list(region)
     sources = [source] if stored or not against else [source, against]
     maps = open_alike(sources, resolution, chroms_of(regions))
@@ -72,7 +89,7 @@ def build_structures(
     step = None if split is None else in_bins("split", split, size, FEWEST_BINS)
     pieces = [_pieces(whole, step, size) for whole in wholes]
     width = _width(maps, max_distance, max(len(group[0].bins(size)) for group in pieces))
-    inputs = [one.path for one in maps] + ([against] if against else [])
+    inputs = [one.path for one in maps] + ([pdb] if stored else [])
     with optional_files(target, [".pdb"], inputs, [".tsv"]) as files:
         weighted = balance and all(one.weights() for one in maps)
         built = [_build(one, pieces, width, alpha, balance, weighted) for one in maps]
@@ -96,7 +113,15 @@ def build_structures(
 
 
 def compare_structures(first: Structure, second: Structure) -> tuple[float, float]:
-    """Pearson and Spearman of the pairwise distances, which no turn, mirror or scale changes."""
+    """How alike two structures of the same bins are, whatever their turn, mirror and scale.
+
+    Args:
+        first: A structure from `build_structures`.
+        second: Another, of the same region.
+
+    Returns:
+        The Pearson and Spearman correlations of their pairwise distances.
+    """
     if _key(first) != _key(second):
         raise InputError(f"{first.region} and {second.region} do not have the same bins.")
     return distance_correlation(first.points, second.points)
@@ -144,7 +169,7 @@ def _pieces(whole: Region, step: int | None, size: int) -> list[Region]:
     ]
 
 
-def _width(maps: Sequence[ContactMap], max_distance: int | None, longest: int) -> int:
+def _width(maps: Sequence[ContactMap], max_distance: Length | None, longest: int) -> int:
     size = maps[0].bins.resolution
     if max_distance is not None:
         return min(in_bins("max_distance", max_distance, size, FEWEST_BINS), longest)
@@ -177,7 +202,12 @@ def _build(
             Region(chrom, group[0].start, group[-1].end).bins(size),
             chrom_weights(contacts, weights, chrom),
         )
-        band = read_region(contacts, chrom, bins, width, weights=own)
+        band = tamed(read_region(contacts, chrom, bins, width, weights=own))
+        if band.mask.any() and pull_down_of(band):
+            raise InputError(
+                f"{contacts.path} looks like a map from {PROTOCOLS}, whose contacts say more of "
+                "the baits than of distances. A structure needs plain Hi-C or Micro-C."
+            )
         if balance and own is None:
             band = evened(band)
         for piece in (one.bins(size) for one in group):
