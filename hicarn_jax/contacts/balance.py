@@ -66,23 +66,21 @@ class _SpooledMatrix:
     def __init__(self, contacts: ContactMap, recipe: Weights, path: Path) -> None:
         self._path, self._size = path, len(contacts.bins)
         self._rows: list[slice] = []
+        chrom_of_bin = contacts.bins.chrom_of_bin
         with path.open("wb") as file:
-            for chrom, span in contacts.bins.spans.items():
-                for chunk in contacts.pixels(chrom):
-                    keep = (chunk.column - chunk.row >= recipe.ignore_diags) & (chunk.value > 0)
-                    if recipe.cis_only:
-                        keep &= chunk.column < span.stop
-                    row, column, value = chunk.where(keep)
-                    if len(row):
-                        self._rows.append(slice(row[0], row[-1] + 1))
-                        starts = np.searchsorted(
-                            row, np.arange(row[0], row[-1] + 2, dtype=row.dtype)
-                        )
-                        # Each block is used twice, once for each triangle.
-                        value = value.astype(np.float32)
-                        value[row == column] /= 2
-                        for array in (value, column.astype(np.int32), starts.astype(np.int32)):
-                            np.save(file, array)
+            for chunk in contacts.all_pixels():
+                keep = (chunk.column - chunk.row >= recipe.ignore_diags) & (chunk.value > 0)
+                if recipe.cis_only:
+                    keep &= chrom_of_bin[chunk.row] == chrom_of_bin[chunk.column]
+                row, column, value = chunk.where(keep)
+                if len(row):
+                    self._rows.append(slice(row[0], row[-1] + 1))
+                    starts = np.searchsorted(row, np.arange(row[0], row[-1] + 2, dtype=row.dtype))
+                    # Each block is used twice, once for each triangle.
+                    value = value.astype(np.float32)
+                    value[row == column] /= 2
+                    for array in (value, column.astype(np.int32), starts.astype(np.int32)):
+                        np.save(file, array)
 
     def times(self, vector: np.ndarray, *, as_ones: bool = False) -> np.ndarray:
         product, vector = np.zeros(self._size), vector.astype(np.float32)

@@ -11,7 +11,6 @@ import numpy as np
 
 from hicarn_jax.common.arrays import ratio
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.bins import Pixels
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.expected import (
     BALANCING_WIDTH,
@@ -82,21 +81,13 @@ def sample_bands(contacts: ContactMap) -> list[Band]:
 
 
 def _first_rows(contacts: ContactMap, chrom: str) -> Band | None:
-    stop, chunks = contacts.bins.spans[chrom].stop, []
-    for chunk in contacts.pixels(chrom, width=BALANCING_WIDTH):
-        near = chunk.where((chunk.column - chunk.row < BALANCING_WIDTH) & (chunk.column < stop))
-        if len(near.row):
-            chunks.append(near)
-            stop = min(stop, chunks[0].row[0] + 2 * SAMPLE_BINS)
-            if near.row[-1] >= stop:
-                break
-    if not chunks:
+    span = contacts.bins.spans[chrom]
+    chunk = next(contacts.pixels(chrom, width=BALANCING_WIDTH), None)
+    if chunk is None:
         return None
-    pixels = Pixels.merged(chunks)
-    row, column, value = pixels.where(pixels.column < stop)
-    counts = np.zeros((stop - pixels.row[0], BALANCING_WIDTH), np.float32)
-    counts[row - pixels.row[0], column - row] = value
-    return Band(counts, contacts.bins.resolution)
+    first = int(chunk.row[0]) - span.start
+    rows = range(first, min(first + 2 * SAMPLE_BINS, len(span)))
+    return contacts.band(chrom, BALANCING_WIDTH, rows=rows)
 
 
 def _pairs(band: Band) -> np.ndarray:

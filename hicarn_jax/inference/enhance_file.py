@@ -99,6 +99,7 @@ def enhance(
         metadata=contacts.metadata,
         balance=balance or weights is not None,
         like=weights,
+        columns=contacts.bin_columns(),
         inputs=[contacts.path],
     ) as writer:
         adaptation = None

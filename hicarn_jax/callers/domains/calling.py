@@ -1,13 +1,15 @@
 """Calls domains or boundaries along a whole map."""
 
 import dataclasses
+import functools
 import logging
 
 import numpy as np
 import pandas as pd
 
-from hicarn_jax.callers.domains import insulation, topdom
-from hicarn_jax.callers.domains.gaps import FEWEST_READS, bridged, without_sparse_stretches
+from hicarn_jax.callers.domains import insulation
+from hicarn_jax.callers.domains.finding import DEFAULT_WINDOWS, DomainField, default_window
+from hicarn_jax.callers.domains.gaps import FEWEST_READS
 from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
@@ -23,8 +25,6 @@ from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.contacts.weights import Balancer
 from hicarn_jax.io.read import MapSource, open_map
 
-_DEFAULT_WINDOWS = {"topdom": topdom.DEFAULT_WINDOW, "insulation": insulation.DEFAULT_WINDOW}
-_FEWEST_DEFAULT_BINS = 3
 _WIDEST_WINDOW = {"topdom": 200, "insulation": 5000}  # bins
 
 _log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def call_tads(
     Returns:
         The calls, and each bin's score.
     """
-    if method not in _DEFAULT_WINDOWS:
+    if method not in DEFAULT_WINDOWS:
         raise InputError(f"--method is topdom or insulation, not {method!r}.")
     if not min_strength >= 0:
         raise InputError(f"--min_strength is zero or more, not {min_strength}.")
@@ -87,24 +87,20 @@ def call_tads(
     balancer = Balancer(contacts, span, levelled=method == "topdom")
     scatter, uncalled = map_scatter(contacts), {}
 
-    def work(chrom: str, bands: list[Band]) -> Tads | None:
+    def work(chrom: str, bands: list[Band]) -> Tads:
         evidence = Evidence.of(bands[0], chrom, contacts.enhancement, scatter)
-        reads = bands[0]
-        if evidence.scale:
-            reads = without_sparse_stretches(reads, span, evidence.scale)
-        if lost := int(bands[0].mask.sum() - reads.mask.sum()):
-            uncalled[chrom] = lost / bands[0].mask.sum()
-        even = balancer(chrom, reads) if balance and reads.mask.any() else reads
-        band = bridged(even, span) if balance else even
-        if not band.mask.any():
-            return Tads(*[_track(bins, chrom, np.zeros(0), 0)] * 2) if lost else None
+        even_out = functools.partial(balancer, chrom) if balance else None
+        field = DomainField.of(bands[0], span, evidence.scale, even_out)
+        if lost := 1 - field.values.mask.sum() / bands[0].mask.sum():
+            uncalled[chrom] = lost
         if method == "topdom":
-            return _domains(bins, span, chrom, band)
-        least = np.full(len(band), min_strength)
-        if evidence.scale and not evidence.denoised:
-            noise = insulation.noise_strength(reads.counts * evidence.scale, even.counts, span)
-            least = np.maximum(least, noise)
-        return _boundaries(bins, span, reach, least, chrom, band)
+            parts, first = field.domains()
+            calls = intervals(bins, chrom, parts.edges[:-1] + first, parts.edges[1:] + first)
+            return Tads(calls.assign(name=parts.tags), _track(bins, chrom, parts.signal, first))
+        counted = None if evidence.denoised else evidence.scale
+        at, strengths, score = field.boundaries(reach, min_strength, counted)
+        calls = intervals(bins, chrom, at, at + 1).assign(name="boundary", strength=strengths)
+        return Tads(calls, _track(bins, chrom, score, 0))
 
     with optional_files(target, [".bed"], [contacts.path], [".bedGraph"]) as files:
         width = max(2 * span + 1, BALANCING_WIDTH)
@@ -134,27 +130,6 @@ def call_tads(
         for frame, file in zip((tads.calls, tads.score), files, strict=False):
             write_tsv(frame, file, header=False)
     return tads
-
-
-def default_window(method: str, resolution: int) -> int:
-    """In bins."""
-    return in_bins("window", None, resolution, _FEWEST_DEFAULT_BINS, _DEFAULT_WINDOWS[method])
-
-
-def _domains(bins: Bins, window: int, chrom: str, band: Band) -> Tads:
-    first, stop = band.covered
-    parts = topdom.topdom(band.crop(first, stop), window)
-    calls = intervals(bins, chrom, parts.edges[:-1] + first, parts.edges[1:] + first)
-    return Tads(calls.assign(name=parts.tags), _track(bins, chrom, parts.signal, first))
-
-
-def _boundaries(
-    bins: Bins, window: int, reach: int, min_strength: np.ndarray, chrom: str, band: Band
-) -> Tads:
-    score = insulation.insulation_score(band, window)
-    at, strengths = insulation.boundaries(score, reach, min_strength)
-    calls = intervals(bins, chrom, at, at + 1).assign(name="boundary", strength=strengths)
-    return Tads(calls, _track(bins, chrom, score, 0))
 
 
 def _track(bins: Bins, chrom: str, score: np.ndarray, first: int) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from ml_collections import ConfigDict
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.coarsening import coarser_band
 from hicarn_jax.contacts.decay import calibrated, coverage, distance_decay
 from hicarn_jax.contacts.expected import pull_down_of
 from hicarn_jax.methods.base import MIN_BINS, BandEnhancer, Estimate, Method, Metrics, Tree
@@ -63,7 +64,7 @@ class MultiscaleMethod(Method):
 
         piece = with_singletons(piece, rng)
         for factor in (1, *self.config.data.coarsen) if train else (1,):
-            counts = piece.coarsened(factor).counts[:, :FARTHEST]
+            counts = coarser_band(piece, factor).counts[:, :FARTHEST]
             yield from _windows(counts, 1 if train else _VALIDATION_DRAWS)
 
     def extra_records(self, rng: np.random.Generator) -> Iterator[Arrays]:
