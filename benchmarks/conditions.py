@@ -29,6 +29,7 @@ _STUDIES = {
 }
 _CUT_OFF = 0.25  # the baseline: any log2 change this large
 _POSITIONS = {"loops": ["start1", "start2"], "boundaries": ["start"]}
+_NEAR = 100_000
 _TIMES = ("20min", "40min", "60min", "180min", "untreated")
 
 
@@ -109,8 +110,8 @@ def control() -> None:
         true = [_boundaries(path)[["start"]].to_numpy() for path in deep]
         for name, maps in series.items():
             called = (_boundaries(path)[["start"]].to_numpy() for path in maps)
-            figures["Boundaries that the deep map lacks", name] = [
-                f"{(~near(own, reference, 100_000)).sum()} of {len(own)}"
+            figures["Calls that only the untreated deep map has", name] = [
+                f"{(near(own, true[-1], _NEAR) & ~near(own, reference, _NEAR)).sum()} of {len(own)}"
                 for own, reference in zip(called, true, strict=True)
             ]
     table = pd.DataFrame(figures, _TIMES).T.reset_index(names=["Measure", "Map"])

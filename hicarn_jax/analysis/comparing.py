@@ -16,7 +16,6 @@ from hicarn_jax.common.tables import Source
 from hicarn_jax.conditions.comparison import (
     KINDS,
     Comparison,
-    Workings,
     compare_study,
     measure_study,
 )
@@ -25,6 +24,7 @@ from hicarn_jax.conditions.pooled_maps import excerpt_around, save_matched_maps
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.conditions.study import Study
 from hicarn_jax.config import DEFAULT_MODEL
+from hicarn_jax.contacts.pileup import Pileup
 from hicarn_jax.io.sources import MapSources
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def compare(
     inputs = [*(one.path for one in study.maps), *files_among(loops, boundaries)]
     with optional_folder(out, inputs) as folder:
         parts = measure_study(study, reach, lists, seed)
-        result, workings = compare_study(study, parts, reach, list(lists), fdr, seed)
+        result, pileups = compare_study(study, parts, reach, list(lists), fdr, seed)
         for warning in result.warnings:
             _log.warning(warning)
         if folder and enhancer:
@@ -101,7 +101,7 @@ def compare(
             result = dataclasses.replace(result, model=enhancer.checkpoint.name)
         if folder:
             _write_tables(result, bool(labels), folder)
-            _write_report(result, workings, study, reach, folder)
+            _write_report(result, pileups, study, reach, folder)
     return result
 
 
@@ -132,7 +132,7 @@ def _write_tables(result: Comparison, labelled: bool, folder: Path) -> None:
 
 
 def _write_report(
-    result: Comparison, workings: dict[str, Workings], study: Study, reach: Reach, folder: Path
+    result: Comparison, pileups: dict[str, list[Pileup]], study: Study, reach: Reach, folder: Path
 ) -> None:
     from hicarn_jax.report.comparison_page import comparison_page
 
@@ -141,4 +141,4 @@ def _write_report(
         for kind in KINDS
         if len(changed := result.changed(kind))
     }
-    comparison_page(result, workings, excerpts).write(folder / "report.html")
+    comparison_page(result, pileups, excerpts).write(folder / "report.html")

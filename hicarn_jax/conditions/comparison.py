@@ -45,6 +45,7 @@ class Comparison:
         libraries: Each one's condition, depth, scatter, strengths, and whether it is an `outlier`.
         scc: HiCRep's correlation of each pair of libraries, at one depth.
         labels: The names of A and B.
+        listed: The kinds of feature that came from the user, and were not called.
         depths: Of A and B with all their libraries, in reads a pixel at 100 kb.
         matched_depth: That of the shallower, chromosome by chromosome. Saved maps have it.
         model: What enhanced the saved maps, if there are any.
@@ -61,6 +62,7 @@ class Comparison:
     libraries: pd.DataFrame
     scc: pd.DataFrame
     labels: list[str]
+    listed: list[str]
     depths: list[float]
     matched_depth: float
     model: str | None
@@ -121,16 +123,6 @@ class Comparison:
         return table[table.differs].sort_values("score", key=abs, ascending=False)
 
 
-@dataclasses.dataclass(frozen=True)
-class Workings:
-    """What lies behind one kind's table: each library's pile-up, and the controls' scores."""
-
-    pileups: list[Pileup]
-    control_scores: np.ndarray
-    variation: Variation
-    listed: bool
-
-
 def measure_study(
     study: Study, reach: Reach, lists: dict[str, pd.DataFrame], seed: int
 ) -> list[Chromosome]:
@@ -163,16 +155,19 @@ def compare_study(
     listed: Sequence[str],
     fdr: float,
     seed: int,
-) -> tuple[Comparison, dict[str, Workings]]:
-    """Tests what `measure_study` gave. `listed` are the kinds that came from the user."""
+) -> tuple[Comparison, dict[str, list[Pileup]]]:
+    """Tests what `measure_study` gave. Also gives each library's pile-up of each kind.
+
+    `listed` are the kinds that came from the user.
+    """
     rng, sides = chrom_rng(seed, "resampling"), study.sides
-    tables, workings, strengths, overall = {}, {}, {}, []
+    tables, pileups, strengths, overall = {}, {}, {}, []
     for kind, measure in zip(KINDS, ("loop strength", "insulation"), strict=True):
-        table, workings[kind] = _tested(kind, parts, sides, kind in listed)
+        table, pileups[kind] = _tested(kind, parts, sides)
         tested = table.score.notna().to_numpy()
         if kind in listed and not tested.all():
             _log.warning(f"{(~tested).sum():,} listed {kind} have too few contacts to be tested.")
-        change, strengths[kind] = strength_change(workings[kind].pileups, tested, sides, rng)
+        change, strengths[kind] = strength_change(pileups[kind], tested, sides, rng)
         overall.append(change.assign(measure=measure))
         table = table[tested].sort_index() if kind in listed else table[tested]
         table = decided(table.reset_index(drop=True), fdr)
@@ -210,6 +205,7 @@ def compare_study(
         libraries=libraries,
         scc=pd.DataFrame(scc, study.names, study.names),
         labels=study.labels,
+        listed=list(listed),
         depths=np.average(by_side, 0, sizes).tolist(),
         matched_depth=float(np.average(by_side.min(axis=1), weights=sizes)),
         model=None,
@@ -217,12 +213,12 @@ def compare_study(
         window=reach.window * reach.resolution,
         fdr=fdr,
     )
-    return result, workings
+    return result, pileups
 
 
 def _tested(
-    kind: str, parts: Sequence[Chromosome], sides: np.ndarray, listed: bool
-) -> tuple[pd.DataFrame, Workings]:
+    kind: str, parts: Sequence[Chromosome], sides: np.ndarray
+) -> tuple[pd.DataFrame, list[Pileup]]:
     positions = [part.positions[kind] for part in parts]
     by_library = list(zip(*(part.libraries for part in parts), strict=True))
     # Each chromosome's features and then its controls, as its positions are.
@@ -244,7 +240,7 @@ def _tested(
     features = pd.concat([one.features for one in positions])
     features = features.assign(**{name: own[~control].to_numpy() for name, own in table.items()})
     piled = [Pileup.joined([one.features[kind] for one in own]) for own in by_library]
-    return features, Workings(piled, table.score[control].dropna().to_numpy(), variation, listed)
+    return features, piled
 
 
 def _summary(kind: str, table: pd.DataFrame) -> dict[str, object]:

@@ -82,7 +82,9 @@ class Finder:
             least = np.maximum(noise, insulation.DEFAULT_MIN_STRENGTH)
             at, _ = insulation.boundaries(score, span // 2, least)
             features = intervals(self.bins, chrom, at, at + 1)
-        both = np.concatenate([at, controls])
+        # A call marks the bin after the slope turns, which may be one past the valley's floor.
+        floors = at - ((at > 0) & (score[at - 1] < score[at]))
+        both = np.concatenate([floors, controls])
         return Positions(features, np.column_stack([both, both]), _relief(score, window)[both])
 
     def _listed(self, kind: str, chrom: str) -> tuple[pd.DataFrame, np.ndarray]:

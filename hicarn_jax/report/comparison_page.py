@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.special import ndtr
 
 from hicarn_jax.common.page import Page, plot_text
-from hicarn_jax.conditions.comparison import Comparison, Workings
+from hicarn_jax.conditions.comparison import Comparison
+from hicarn_jax.contacts.pileup import Pileup
 from hicarn_jax.contacts.region import Excerpt
 from hicarn_jax.report.charts import chart_row, colour, title
 from hicarn_jax.report.heatmaps import Panel, heatmaps
@@ -17,7 +19,7 @@ _MEASURES = {"loops": "Enrichment", "boundaries": "Valley depth (log2)"}
 
 
 def comparison_page(
-    result: Comparison, workings: Mapping[str, Workings], excerpts: Mapping[str, Excerpt]
+    result: Comparison, pileups: Mapping[str, list[Pileup]], excerpts: Mapping[str, Excerpt]
 ) -> Page:
     """`excerpts` are the surroundings of each kind's clearest change."""
     a, b = result.labels
@@ -47,7 +49,7 @@ def comparison_page(
         "quarter of a feature's strength is within what batches do."
     )
     for kind in _MEASURES:
-        _features(page, result, kind, workings[kind], excerpts.get(kind))
+        _features(page, result, kind, pileups[kind], excerpts.get(kind))
     return page
 
 
@@ -88,19 +90,19 @@ def _libraries(page: Page, result: Comparison) -> None:
 
 
 def _features(
-    page: Page, result: Comparison, kind: str, workings: Workings, excerpt: Excerpt | None
+    page: Page, result: Comparison, kind: str, pileups: list[Pileup], excerpt: Excerpt | None
 ) -> None:
     table, (a, b) = getattr(result, kind), result.labels
     page.heading(kind.capitalize())
     called = {
-        "loops": "as `hicarn loops` calls them",
-        "boundaries": f"as `hicarn tads --method=insulation --window={result.window}` calls them. "
-        "By default `tads` runs TopDom, whose domain ends are more and weaker, and its insulation "
-        "window is 500 kb",
+        "loops": 'as "hicarn loops" calls them',
+        "boundaries": f'as "hicarn tads --method=insulation --window={result.window}" calls them. '
+        "By default that verb gives TopDom's domains, whose ends can lie elsewhere, and its "
+        "insulation window is 500 kb",
     }
     page.text(
         f"These are the listed {kind} that have enough contacts."
-        if workings.listed
+        if kind in result.listed
         else f"These were called in the pooled reads of both conditions, {called[kind]}."
     )
     if not len(table):
@@ -109,23 +111,25 @@ def _features(
     names = [
         f"{row.library}\n" * result.replicated + row.label for row in result.libraries.itertuples()
     ]
-    images = {name: one.mean for name, one in zip(names, workings.pileups, strict=True)}
+    images = {name: one.mean for name, one in zip(names, pileups, strict=True)}
     strengths = result.libraries["loop_strength" if kind == "loops" else "insulation"]
     captions = dict(zip(names, map("{:.2f}".format, strengths), strict=True))
     page.figure(pileup_figure(images, captions, result.resolution), "Pile-ups, and strengths.")
     page.figure(
-        _chart(table, workings.control_scores, _MEASURES[kind], result.labels),
+        _chart(table, _MEASURES[kind], result.labels),
         f"Left: all {len(table):,} {kind}, with those that differ in colour. Right: their scores "
-        "(change over standard error), beside those of control positions.",
+        "(change over standard error), beside what chance would give.",
     )
     if excerpt:
         changed = result.changed(kind)
         page.figure(
             _top(excerpt, changed.iloc[0]), "The clearest change, ringed, in the raw reads."
         )
-        names_ = {"a": f"In {a}", "b": f"In {b}", "stronger_label": "Stronger in"}
-        shown = changed.drop(columns=["chrom2", "p", "stronger_in", "differs"], errors="ignore")
-        page.table(shown.rename(columns=names_ | {"log2_change": "log2 change"}), most=20, digits=2)
+        places = changed.filter(regex="^(chrom1?|start[12]?)$").rename(columns=str.capitalize)
+        headings = {"stronger_label": "Stronger in", "log2_change": "log2 change", "q": "q"}
+        headings |= {"a": f"In {a}", "b": f"In {b}"}
+        shown = places.join(changed[list(headings)].rename(columns=headings))
+        page.table(shown, most=20, digits=2)
 
 
 def _decay(table: pd.DataFrame, labels: list[str]) -> Figure:
@@ -146,7 +150,7 @@ def _decay(table: pd.DataFrame, labels: list[str]) -> Figure:
     return figure
 
 
-def _chart(table: pd.DataFrame, controls: np.ndarray, measure: str, labels: list[str]) -> Figure:
+def _chart(table: pd.DataFrame, measure: str, labels: list[str]) -> Figure:
     figure, (cloud, scores) = chart_row(2, height=3.8)
     groups = [~table.differs, *(table.differs & (table.stronger_in == side) for side in "AB")]
     names = ["No clear change", *(f"Stronger in {label}" for label in labels)]
@@ -157,10 +161,10 @@ def _chart(table: pd.DataFrame, controls: np.ndarray, measure: str, labels: list
     cloud.set(xlabel=x, ylabel=y)
     cloud.legend(fontsize=8)
     edges = np.linspace(-1, 1, 32) * max(table.score.abs().max(), 4)
-    for values, place, name in ((controls, 0, "Control positions"), (table.score, 3, "Features")):
-        shares = np.histogram(values, edges)[0] / max(len(values), 1)
-        scores.stairs(shares, edges, color=colour(place), fill=True, alpha=0.5, label=name)
-    scores.set(xlabel=title(f"Score: above 0 is stronger in {labels[1]}", 44), ylabel="Share")
+    scores.hist(table.score, edges, color=colour(3), alpha=0.7, label="Found")
+    chance = len(table) * np.diff(ndtr(edges))
+    scores.stairs(chance, edges, color="k", label="If nothing changed")
+    scores.set(xlabel=title(f"Score: above 0 is stronger in {labels[1]}", 44), ylabel="Features")
     scores.legend(fontsize=8)
     return figure
 

@@ -2,14 +2,19 @@
 
 import io
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
+import cooler
 import numpy as np
 import pandas as pd
 import pytest
 
 import hicarn_jax
+from hicarn_jax.analysis import pileup
+from hicarn_jax.common.intervals import read_loops
+from tests.maps import reads, save_cool
 
 pytestmark = pytest.mark.slow
 
@@ -73,16 +78,82 @@ def test_cooler_balances_to_the_same_weights(client, enhanced):
     assert np.nanmedian(np.abs(ratio - 1)) < 0.005
 
 
+_COMMANDS = """
+import contextlib, os, sys, cooler.cli, cooltools.cli
+os.chdir(sys.argv[1])
+for line in sys.argv[2:]:
+    words, _, target = line.partition(" > ")
+    program, *arguments = words.split()
+    with open(target or os.devnull, "w") as file, contextlib.redirect_stdout(file):
+        sys.modules[program].cli.cli.main(arguments, standalone_mode=False)
+"""
+
+
+def first_eigenvectors(client, folder, sources, before=(), phasing=""):
+    """The manual's recipe for compartments, in one process, as cooltools is slow to start."""
+    lines = list(before)
+    for name, source in sources.items():
+        lines.append(f"cooler zoomify --balance -r 100000 -o {name}.100kb.mcool {source}")
+        lines.append(
+            f"cooltools eigs-cis {phasing} -o {name} {name}.100kb.mcool::/resolutions/100000"
+        )
+    client("python", "-c", _COMMANDS, folder, *lines)
+    return [pd.read_csv(folder / f"{name}.cis.vecs.tsv", sep="\t").E1 for name in sources]
+
+
 def test_compartments_of_a_real_chromosome_are_unchanged(client, data_dir, tmp_path):
     source = data_dir / "hic" / "formats" / "GM12878_chr21_whole.cool"
+    (tmp_path / "raw.cool").symlink_to(source)
     hicarn_jax.enhance(source, tmp_path / "enhanced.cool")
-    vectors = []
-    for name, uri in (("raw", f"{source}::/10000"), ("enhanced", tmp_path / "enhanced.cool")):
-        zoomed = tmp_path / f"{name}.mcool"
-        client("cooler", "zoomify", "--balance", "-r", 100_000, "-o", zoomed, uri)
-        client("cooltools", "eigs-cis", "-o", tmp_path / name, f"{zoomed}::/resolutions/100000")
-        vectors.append(pd.read_csv(tmp_path / f"{name}.cis.vecs.tsv", sep="\t").E1)
-    assert abs(vectors[0].corr(vectors[1])) >= 0.99
+    sources = {"raw": "raw.cool::/10000", "enhanced": "enhanced.cool"}
+    raw, enhanced = first_eigenvectors(client, tmp_path, sources)
+    assert abs(raw.corr(enhanced)) >= 0.99
+
+
+def test_the_compartments_recipe_finds_the_block_that_switches(client, tmp_path):
+    size, bins = 100_000, np.arange(120)
+    wild_type = np.where(bins // 15 % 2, 1, -1)
+    truths = {"wt": wild_type, "ko": np.where(bins // 15 == 3, -1, wild_type)}
+    for seed, (name, truth) in enumerate(truths.items()):
+        rates = 300 / (abs(bins[:, None] - bins) + 1) * (1 + 0.4 * np.outer(truth, truth))
+        save_cool(tmp_path / f"{name}.cool", reads(rates, seed), {"chr1": len(bins) * size}, size)
+    lines = (("GCAT" if sign > 0 else "GAAT") * (size // 4) for sign in wild_type)
+    (tmp_path / "genome.fa").write_text("\n".join([">chr1", *lines, ""]))
+    (tmp_path / "genome.sizes").write_text(f"chr1\t{len(bins) * size}\n")
+    before = [
+        "cooltools genome binnify genome.sizes 100000 > bins.tsv",
+        "cooltools genome gc bins.tsv genome.fa > gc.tsv",
+    ]
+    sources = {name: f"{name}.cool" for name in truths}
+    vectors = first_eigenvectors(client, tmp_path, sources, before, "--phasing-track gc.tsv")
+    for vector, truth in zip(vectors, truths.values(), strict=True):
+        assert vector.notna().mean() > 0.8
+        assert (np.sign(vector) == truth)[vector.notna()].all()
+
+
+_PILEUP = """
+import sys, cooler, cooltools, numpy, pandas
+contacts, features = cooler.Cooler(sys.argv[1]), pandas.read_table(sys.argv[2])
+expected = cooltools.expected_cis(contacts, smooth=False, aggregate_smoothed=False)
+stack = cooltools.pileup(contacts, features, expected_df=expected, flank=100_000)
+numpy.save(sys.argv[3], numpy.nanmean(stack, axis=0))
+"""
+
+
+def test_cooltools_gives_the_same_pileup(client, raw, tmp_path):
+    balanced = shutil.copy(raw, tmp_path / "balanced.cool")
+    cooler.balance_cooler(cooler.Cooler(str(balanced)), store=True)
+    # cooltools drops a feature whose square passes a chromosome's end, where we mask those pixels.
+    loops = read_loops(raw.with_suffix(".loops.bedpe")).query("start1 > 2e5 and end2 < 8.8e6")
+    ours = pileup(balanced, loops=loops)
+    loops.to_csv(tmp_path / "loops.tsv", sep="\t", index=False)
+    client("python", "-c", _PILEUP, balanced, tmp_path / "loops.tsv", tmp_path / "theirs.npy")
+    theirs = np.load(tmp_path / "theirs.npy")
+    # Our decay is smoothed, and theirs is each diagonal's mean.
+    np.testing.assert_allclose(ours.images["balanced.cool"], theirs, rtol=0.1)
+    ring = np.pad(np.zeros((7, 7), bool), 7, constant_values=True)
+    enrichment = theirs[9:12, 9:12].mean() / theirs[ring].mean()
+    assert ours.summary.enrichment[0] == pytest.approx(enrichment, rel=0.01)
 
 
 _STRAW = """
