@@ -1,86 +1,84 @@
-"""The domains and loops to draw on a heat map: read from files, or called on the spot."""
+"""The domains and loops to draw with each map: given, or called on the spot."""
 
-import logging
+import dataclasses
+from collections.abc import Callable, Sequence
 
-import numpy as np
 import pandas as pd
 
-from hicarn_jax.callers.domains.calling import call_tads
-from hicarn_jax.callers.loops.calling import call_loops
-from hicarn_jax.common.chroms import plain_name
-from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.intervals import KNOWN_NAMES, intervals_of, read_intervals
-from hicarn_jax.common.lines import read_lines
-from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.table_layout import ROW_NAMES
-from hicarn_jax.common.tables import read_table
+from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.intervals import read_intervals, read_loops
+from hicarn_jax.common.locus.reading import absence, domains_and_boundaries
+from hicarn_jax.common.locus.tracks import BLUE, Arcs, Boundaries, Track, cis_loops, overlapping
+from hicarn_jax.common.region import Region
+from hicarn_jax.common.tables import Source
 from hicarn_jax.contacts.contact_map import ContactMap
-
-_PARTS = ("chrom", "start", "end")
-# BEDPE's names, Juicer's, and those of Bioconductor and Mustache.
-_ANCHOR_NAMES = [
-    [(f"chrom{n}", f"chr{n}", f"seqnames{n}", f"bin{n}_chr"),
-     (f"start{n}", f"{axis}1", f"bin{n}_start"),
-     (f"end{n}", f"{axis}2", f"bin{n}_end")]
-    for n, axis in ((1, "x"), (2, "y"))
-]  # fmt: skip
-
-_log = logging.getLogger(__name__)
+from hicarn_jax.report.heatmaps import Panel
 
 
-def read_domains(path: PathLike, chrom: str) -> np.ndarray:
-    """Rows of start and end on `chrom`. A boundary's is one bin long."""
-    if _has_no_calls(path):
-        return np.zeros((0, 2))
-    return _domains(_on(read_intervals(path), chrom, path))
+@dataclasses.dataclass(frozen=True, eq=False)
+class Marks:
+    """One map's. Maps that were given the same file share its track."""
+
+    domains: pd.DataFrame | None
+    boundaries: Track | None
+    loops: Track | None
+
+    def on(self, panel: Panel, region: Region) -> Panel:
+        domains = boundaries = loops = None
+        if self.domains is not None and self.boundaries:
+            domains = overlapping(self.domains, region)[["start", "end"]].to_numpy(float)
+            boundaries = overlapping(self.boundaries.frame, region)[["start", "end"]]
+            boundaries = boundaries.to_numpy(float).mean(axis=1)
+        if self.loops:
+            loops = cis_loops(self.loops.frame, region.chrom).to_numpy()
+        return dataclasses.replace(panel, domains=domains, boundaries=boundaries, loops=loops)
 
 
-def read_loops(path: PathLike, chrom: str) -> np.ndarray:
-    """Rows of the middles of two anchors on `chrom`, from BEDPE."""
-    if _has_no_calls(path):
-        return np.zeros((0, 2))
-    table = read_table(path, known=(*KNOWN_NAMES, *_ANCHOR_NAMES[0][1]))
-    order = [column for column in table.columns if column != ROW_NAMES]
-    if table.find(*_ANCHOR_NAMES[0][1]):
-        order = [table.require(*names) for anchor in _ANCHOR_NAMES for names in anchor]
-    elif len(order) < 6:
-        raise InputError(f"{path} has {len(order)} column(s). Loops need BEDPE's six.")
-    first, second = (
-        intervals_of(table, dict(zip(_PARTS, order[at : at + 3], strict=True))) for at in (0, 3)
-    )
-    both = _on(first, chrom, path).add_suffix("1").join(second.add_suffix("2"), how="inner")
-    return _middles(both[both.chrom2.map(plain_name) == plain_name(chrom)])
+def marks_of(
+    maps: Sequence[ContactMap],
+    region: Region,
+    tads: Sequence[Source],
+    loops: Sequence[Source],
+    call: bool,
+) -> list[Marks]:
+    def read_tads(source: Source) -> tuple[pd.DataFrame, Track]:
+        calls = read_intervals(source, allow_empty=True)
+        domains, boundaries = domains_and_boundaries(calls, 2 * maps[0].bins.resolution)
+        return domains, Boundaries(
+            "boundaries", boundaries, absence(source, calls.chrom, region), BLUE
+        )
+
+    def read_arcs(source: Source) -> Track:
+        calls = read_loops(source)
+        return Arcs("loops", calls, absence(source, calls.chrom1, region), BLUE)
+
+    def for_each_map(flag: str, given: Sequence[Source], read: Callable) -> list:
+        if len(given) not in (0, 1, len(maps)):
+            raise InputError(f"--{flag} takes one file, or one for each map; not {len(given)}.")
+        return [read(one) for one in given] * (len(maps) // len(given)) if given else []
+
+    domains, arcs = for_each_map("tads", tads, read_tads), for_each_map("loops", loops, read_arcs)
+    if call:
+        from hicarn_jax.analysis import call_loops, call_tads
+
+        # On the whole chromosome, so that they are the calls of the verbs themselves.
+        domains = domains or [
+            read_tads(call_tads(one, chroms=[region.chrom]).calls) for one in maps
+        ]
+        arcs = arcs or [
+            Arcs("loops", call_loops(one, chroms=[region.chrom]).calls, colour=BLUE) for one in maps
+        ]
+    pairs = zip(domains or [(None, None)] * len(maps), arcs or [None] * len(maps), strict=True)
+    return [Marks(*parts, own) for parts, own in pairs]
 
 
-def called_domains(source: PathLike, contacts: ContactMap, chrom: str) -> np.ndarray:
-    return _domains(call_tads(source, resolution=contacts.bins.resolution, chroms=[chrom]).calls)
-
-
-def called_loops(source: PathLike, contacts: ContactMap, chrom: str) -> np.ndarray:
-    return _middles(call_loops(source, resolution=contacts.bins.resolution, chroms=[chrom]).calls)
-
-
-def _has_no_calls(path: PathLike) -> bool:
-    """As a caller leaves its file when it finds nothing."""
-    empty = all(line.startswith("#") or line.isspace() for line in next(read_lines(path), []))
-    if empty:
-        _log.warning(f"{path} has no rows, so nothing is drawn from it.")
-    return empty
-
-
-def _on(frame: pd.DataFrame, chrom: str, path: PathLike) -> pd.DataFrame:
-    own = frame[frame.chrom.map(plain_name) == plain_name(chrom)]
-    if not len(own):
-        _log.warning(f"{path} has nothing on {chrom}. It has {listing(frame.chrom.unique())}.")
-    return own
-
-
-def _domains(frame: pd.DataFrame) -> np.ndarray:
-    if "name" in frame:
-        frame = frame[frame["name"].str.lower() != "gap"]
-    return frame[["start", "end"]].to_numpy(float)
-
-
-def _middles(loops: pd.DataFrame) -> np.ndarray:
-    ends = [(loops[f"start{n}"] + loops[f"end{n}"]).to_numpy(float) / 2 for n in (1, 2)]
-    return np.sort(np.column_stack(ends), axis=1)
+def mark_tracks(marks: Sequence[Marks], labels: Sequence[str]) -> list[Track]:
+    """The rows beneath one column of maps: one of each kind, or one for each map if they differ."""
+    rows: list[Track] = []
+    for tracks in ([one.boundaries for one in marks], [one.loops for one in marks]):
+        named = {track: label for track, label in zip(tracks, labels, strict=True) if track}
+        rows += [
+            dataclasses.replace(track, label=f"{track.label}\n{label}") if len(named) > 1 else track
+            for track, label in named.items()
+        ]
+    return rows

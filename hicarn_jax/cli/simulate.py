@@ -11,6 +11,7 @@ from absl import flags
 
 from hicarn_jax.cli._flags import define_seed
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import define_length
 
 FLAGS = flags.FlagValues()
 flags.DEFINE_list("megabases", "20", "Each chromosome's size, or `human`.", flag_values=FLAGS)
@@ -18,7 +19,7 @@ flags.DEFINE_float("depth", 30, "The mean count between bins 100 kb apart.", fla
 flags.DEFINE_float(
     "contacts", None, "About this many in all, in place of --depth.", flag_values=FLAGS
 )
-flags.DEFINE_integer("resolution", 10_000, "Bin size in bp.", flag_values=FLAGS)
+define_length(FLAGS, "resolution", "10kb", "Bin size.")
 flags.DEFINE_float("loops_per_mb", 3, "At most; 0 gives none.", flag_values=FLAGS)
 flags.DEFINE_bool("rates", True, "Write the true rates, to 3 Mb.", flag_values=FLAGS)
 define_seed(FLAGS)

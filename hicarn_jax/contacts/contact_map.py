@@ -85,7 +85,7 @@ class ContactMap(abc.ABC):
         for stored in self._stored_weights():
             if np.isnan(stored.values).all():
                 _log.warning(f"{self.path}: its `{stored.name}` masks every bin, and is not used.")
-            elif are_inverted(stored, self):
+            elif are_inverted(stored.values, stored.ignore_diags, self.bins, self.band):
                 _log.info(f"{self.path}: its `{stored.name}` is stored inverted, and is turned.")
                 return dataclasses.replace(stored, values=1 / stored.values)
             else:

@@ -3,12 +3,12 @@
 Their name does not tell: hic2cool before 0.5 stored KR inverted, and converters rename columns.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from hicarn_jax.contacts.contact_map import ContactMap, Weights
+from hicarn_jax.band import Band
+from hicarn_jax.bins import Bins
 
 _TILE = 500  # bins
 _MOST_TILES = 8
@@ -16,18 +16,20 @@ _ENOUGH_ROWS = 400
 _CLEARLY = 0.9  # Short of this ratio of spreads, the name is believed.
 
 
-def are_inverted(weights: "Weights", contacts: "ContactMap") -> bool:
-    """Reads only a few squares on the diagonal: those where the weights differ most."""
-    logs, tiles = np.log(weights.values), []
-    for chrom, span in contacts.bins.spans.items():
+def are_inverted(weights: np.ndarray, skipped: int, bins: Bins, band: Callable[..., Band]) -> bool:
+    """Reads only a few squares on the diagonal: those where the weights differ most.
+
+    `band` is the map's, and the first `skipped` diagonals did not count in its balancing.
+    """
+    logs, tiles = np.log(weights), []
+    for chrom, span in bins.spans.items():
         for start in range(0, len(span), _TILE):
             own = logs[span.start : span.stop][start : start + _TILE]
             if len(good := own[np.isfinite(own)]) > 2:
                 tiles.append((np.abs(good - good.mean()).sum(), chrom, start, own))
     spreads, rows = np.zeros(3), 0
     for _, chrom, start, own in sorted(tiles, key=lambda tile: -tile[0])[:_MOST_TILES]:
-        matrix = contacts.band(chrom, len(own), rows=range(start, start + len(own))).square()
-        skipped = weights.ignore_diags
+        matrix = band(chrom, len(own), rows=range(start, start + len(own))).square()
         matrix = np.triu(matrix, skipped) + np.tril(matrix, -max(skipped, 1))
         factors = np.nan_to_num(np.exp([own, -own, 0 * own]))
         totals = factors * (factors @ matrix)

@@ -1,11 +1,10 @@
-"""A stretch of one chromosome: as people type it, and as a band."""
+"""A stretch of one chromosome, as a band."""
 
 import dataclasses
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from hicarn_jax.common import region
 from hicarn_jax.common.arrays import moving_sums
 from hicarn_jax.common.chroms import match_chrom
 from hicarn_jax.contacts.band import Band, pixel_weights
@@ -13,12 +12,6 @@ from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.limits import check_analysed_band
 
 _EXCERPT_BINS = 200
-
-
-class Region(region.Region):
-    @classmethod
-    def parse(cls, text: str, contacts: ContactMap) -> "Region":
-        return cls.within(text, contacts.bins.sizes, contacts.path)
 
 
 def chroms_of(regions: Iterable[str]) -> list[str]:

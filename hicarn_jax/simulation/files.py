@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.contacts.band import to_pixels
 from hicarn_jax.contacts.bins import Bins, Pixels
@@ -40,16 +41,28 @@ def simulate(
     megabases: Sequence[float] = (20,),
     depth: float = 30.0,
     contacts: float | None = None,
-    resolution: int = 10_000,
+    resolution: Length = 10_000,
     loops_per_mb: float = 3.0,
     rates: bool = True,
     seed: int = 0,
 ) -> Simulation:
-    """Writes a map with chromosomes of these sizes, and its domains, loops and true rates.
+    """Writes a made-up map, and its domains, loops and true rates.
 
-    `depth` is the mean count between bins 100 kb apart; `contacts`, a rough total, replaces it.
-    For `sim.cool` the others are `sim.domains.bed`, `sim.loops.bedpe` and `sim.rates.cool`.
+    Args:
+        target: The map to write. Beside `sim.cool` go `sim.domains.bed`, `sim.loops.bedpe` and
+            `sim.rates.cool`.
+        megabases: The size of each chromosome, in Mb.
+        depth: The mean count between bins 100 kb apart.
+        contacts: A rough total, in place of `depth`.
+        resolution: The bin size.
+        loops_per_mb: At most this many loops; 0 gives none.
+        rates: Whether to write the true rates, which reach 3 Mb.
+        seed: The same seed gives the same map.
+
+    Returns:
+        The paths of the files.
     """
+    resolution = to_bp(resolution, "resolution")
     amounts = [*megabases, resolution, depth if contacts is None else contacts]
     if not len(megabases) or not all(0 < x < np.inf for x in amounts) or not loops_per_mb >= 0:
         raise InputError("sizes, resolution, depth and contacts must be positive numbers.")

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.locus.figure import locus_figure as tracks_figure
-from hicarn_jax.common.locus.tracks import Boundaries, Genes, Signal, Track, overlapping
+from hicarn_jax.common.locus.tracks import Boundaries, Genes, Signal, overlapping
 from hicarn_jax.common.region import Region
 from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import PROBABILITY, Comparison
@@ -92,7 +92,7 @@ def _about(gene: pd.Series, genome: Genome) -> Locus:
     return Locus(gene.chrom, max(tss - _FLANK, 0), end, gene.symbol)
 
 
-def _profiles(comparison: Comparison, locus: Locus) -> list[Track]:
+def _profiles(comparison: Comparison, locus: Locus) -> list[Signal]:
     """The tracks that most samples have, the probability and CTCF first, each on one scale."""
     counts = pd.Series([track for _, track in comparison.profiles], dtype=str).value_counts()
     order = sorted(counts.index, key=lambda t: (t != PROBABILITY, t != "CTCF", -counts[t], t))

@@ -18,6 +18,7 @@ from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
+from hicarn_jax.common.region import Region
 from hicarn_jax.common.spreadsheet import write_tsv
 from hicarn_jax.contacts.band import Band, bin_totals
 from hicarn_jax.contacts.chromosomes import in_bins, shared_chroms
@@ -26,7 +27,7 @@ from hicarn_jax.contacts.expected import Expected, balanced, pull_down_of
 from hicarn_jax.contacts.hidden_reads import FIRST_DIAGONAL
 from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.contacts.pull_down import PROTOCOLS
-from hicarn_jax.contacts.region import Region, chroms_of, read_region
+from hicarn_jax.contacts.region import chroms_of, read_region
 from hicarn_jax.io.read import MapSource
 from hicarn_jax.io.sources import chrom_weights, open_alike, unequal_depths
 
@@ -82,7 +83,7 @@ def build_structures(
     maps = open_alike(sources, resolution, chroms_of(regions))
     unequal_depths(maps)
     size = maps[0].bins.resolution
-    wholes = [Region.parse(one, maps[0]) for one in regions]
+    wholes = [Region.within(one, maps[0].bins.sizes, maps[0].path) for one in regions]
     if not wholes:
         raise InputError("name a region, as in chr4:40M-45M.")
     shared_chroms(maps, [whole.chrom for whole in wholes])

@@ -10,7 +10,7 @@ import numpy as np
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.lines import read_lines
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.contacts.region import Region
+from hicarn_jax.common.region import Region
 
 _BOND = 3.8  # as between a protein's alpha carbons, which viewers draw well
 _LARGEST = 999.0  # that the format's columns hold

@@ -16,9 +16,9 @@ from hicarn_jax.common.region import Region
 
 # Sizes are in inches. They are fixed, since a layout engine would double the time to draw.
 _LONE_WIDTH, _COLUMN_WIDTH = 5.6, 3.4
-_LEFT, _RIGHT, _TOP, _BOTTOM = 0.55, 0.85, 0.3, 0.5
+_LEFT, _RIGHT, _TOP, _BOTTOM = 0.55, 0.95, 0.12, 0.5
 _ROW_GAP, _COLUMN_GAP = 0.12, 0.3
-_LETTER = 0.072
+_LETTER, _LINE = 0.072, 0.15
 _MOST_COLUMNS = 3
 # Matplotlib's defaults are Type 3 fonts and outlines, which journals refuse and nobody can edit.
 _EDITABLE_TEXT: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.fonttype": "none"}
@@ -66,10 +66,10 @@ def side_by_side(
     top = 0.3 if title else 0.0
     for first in range(0, len(columns), across):
         line = [_column(figure, region, rows, width) for rows in columns[first : first + across]]
-        top += _TOP
+        top += _TOP if shaded is None else 2 * _LINE
         for level in zip(*line, strict=True):
             height = max(own for _, own in level)
-            top += 0.1 * any(axes.get_title("left") for axes, _ in level)
+            top += _LINE * max(_title_lines(axes) for axes, _ in level)
             for place, (axes, _) in enumerate(level):
                 boxes[axes] = place * (width + _COLUMN_GAP), top, height
                 if place:
@@ -108,8 +108,13 @@ def _column(
     return drawn
 
 
+def _title_lines(axes: Axes) -> int:
+    return len((axes.get_title("left") or axes.get_title()).splitlines())
+
+
 def _shade(column: Sequence[Axes], spans: pd.DataFrame, region: Region) -> None:
-    for (_, span), lift in zip(spans.sort_values("start").iterrows(), itertools.cycle((2, 11))):
+    lifts = (11, 20) if _title_lines(column[0]) else (2, 11)
+    for (_, span), lift in zip(spans.sort_values("start").iterrows(), itertools.cycle(lifts)):
         start, end = max(span.start, region.start) / MB, min(span.end, region.end) / MB
         for axes in column:
             axes.axvspan(start, end, color=span.get("colour", BLUE), alpha=0.15, linewidth=0)

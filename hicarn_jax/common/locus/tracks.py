@@ -1,6 +1,7 @@
 """The kinds of track. Each takes a data frame of any extent, and draws the region's part."""
 
 import dataclasses
+import re
 import textwrap
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ NOTE_FONT = {"fontsize": FONT_SIZE - 1.5, "color": FAINT, "style": "italic"}
 
 SIGNAL_STEPS = 1500  # along a track: more than a print can show
 
-_LABEL_LETTERS = 18
+_LABEL_LETTERS = 20
 _GENE_LANES = 6
 _GENE_LETTER = 0.068  # inches
 
@@ -39,8 +40,7 @@ class Track:
     def draw(self, axes: Axes, region: Region, width: float) -> float:
         axes.spines[["top", "right", "bottom", "left"]].set_visible(False)
         axes.set_yticks([])
-        lines = [textwrap.fill(line, _LABEL_LETTERS) for line in self.label.splitlines()]
-        label = plot_text("\n".join(lines))
+        label = plot_text("\n".join(map(_wrapped, self.label.splitlines())))
         axes.set_ylabel(label, rotation=0, ha="right", va="center", fontsize=FONT_SIZE)
         axes.yaxis.set_label_coords(-0.45 / width, 0.5)
         rows = self._inside(region)
@@ -114,7 +114,8 @@ class Boundaries(Track):
     """Intervals, each with a pointer at its middle, so that one of a single bin is plain too."""
 
     def _draw(self, axes: Axes, rows: pd.DataFrame, region: Region, width: float) -> float:
-        _bars(axes, rows.start, rows.end, np.full(len(rows), 0.22), self.colour, linewidth=0)
+        spans = np.column_stack([rows.start, rows.end - rows.start]) / MB
+        axes.broken_barh(spans.tolist(), (0, 0.22), color=self.colour, linewidth=0)
         axes.plot(_middles(rows), np.full(len(rows), 0.55), "^", color=self.colour, markersize=5)
         axes.set_ylim(0, 1)
         return 0.18
@@ -169,7 +170,7 @@ class Genes(Track):
             )
             font = {"size": FONT_SIZE - 1.5, "style": "italic", "weight": 700 if gene.bold else 400}
             axes.text(middle / MB, lane - 0.12, plot_text(name), font, ha="center", color=colour)
-        used = sum(map(bool, lanes))
+        used = float(sum(map(bool, lanes)))
         hidden = {"more": len(shown) - sum(map(len, lanes)), "non-coding": len(rows) - len(shown)}
         if words := " and ".join(f"{count:,} {kind}" for kind, count in hidden.items() if count):
             axes.text(region.end / MB, used - 0.1, f"{words} not shown", NOTE_FONT, ha="right")
@@ -193,6 +194,16 @@ def cis_loops(loops: pd.DataFrame, chrom: str) -> pd.DataFrame:
     own = loops[on_chrom(loops.chrom1, chrom) & on_chrom(loops.chrom2, chrom)]
     middles = np.sort(np.column_stack([own.start1 + own.end1, own.start2 + own.end2]) / 2)
     return pd.DataFrame(middles, columns=["start", "end"], dtype=float)
+
+
+def _wrapped(text: str) -> str:
+    """A file's name breaks at its underscores and dots."""
+    lines = [""]
+    for word in re.findall(r"[^ _.]*[ _.]?", text):
+        if lines[-1] and len(lines[-1] + word.rstrip()) > _LABEL_LETTERS:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(textwrap.fill(line, _LABEL_LETTERS + 1) for line in lines)
 
 
 def _take_room(lanes: list[list[tuple[float, float]]], left: float, right: float) -> int | None:
