@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import cooler
-import numpy as np
+import pandas as pd
 
 import hicarn_jax
 from benchmarks.common import show
@@ -47,7 +47,8 @@ def pileup(genome: Path, folder: Path) -> None:
     shutil.copy(genome, balanced)
     cooler.balance_cooler(cooler.Cooler(str(balanced)), store=True, max_iters=10, cis_only=True)
     listed = read_loops(genome.with_suffix(".loops.bedpe"))
-    chosen = listed.iloc[np.linspace(0, len(listed) - 1, _LOOPS).astype(int)]
+    shorter = listed.assign(start1=listed.start1 + 30_000, end1=listed.end1 + 30_000)
+    chosen = pd.concat([listed, shorter]).head(_LOOPS)
     chosen.to_csv(loops, sep="\t", header=False, index=False)
     cooltools = Path(os.environ["HICARN_CLIENTS"], "bin", "cooltools")
     costs = {

@@ -136,7 +136,7 @@ import sys, cooler, cooltools, numpy, pandas
 contacts, features = cooler.Cooler(sys.argv[1]), pandas.read_table(sys.argv[2])
 expected = cooltools.expected_cis(contacts, smooth=False, aggregate_smoothed=False)
 stack = cooltools.pileup(contacts, features, expected_df=expected, flank=100_000)
-numpy.save(sys.argv[3], numpy.nanmean(stack, axis=0))
+numpy.save(sys.argv[3], stack)
 """
 
 
@@ -150,9 +150,9 @@ def test_cooltools_gives_the_same_pileup(client, raw, tmp_path):
     client("python", "-c", _PILEUP, balanced, tmp_path / "loops.tsv", tmp_path / "theirs.npy")
     theirs = np.load(tmp_path / "theirs.npy")
     # Our decay is smoothed, and theirs is each diagonal's mean.
-    np.testing.assert_allclose(ours.images["balanced.cool"], theirs, rtol=0.1)
+    np.testing.assert_allclose(ours.images["balanced.cool"], np.nanmean(theirs, axis=0), rtol=0.1)
     ring = np.pad(np.zeros((7, 7), bool), 7, constant_values=True)
-    enrichment = theirs[9:12, 9:12].mean() / theirs[ring].mean()
+    enrichment = np.nanmean(theirs[:, 9:12, 9:12]) / np.nanmean(theirs[:, ring])
     assert ours.summary.enrichment[0] == pytest.approx(enrichment, rel=0.01)
 
 
