@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hicarn_jax.band import Band
-from hicarn_jax.bins import Bins
+from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.bins import Bins
 
 _TILE = 500  # bins
 _MOST_TILES = 8
