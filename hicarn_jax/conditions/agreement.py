@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.coarsening import coarser_band
 from hicarn_jax.contacts.thin import thin
 from hicarn_jax.evaluation.reproducibility import SCC_SMOOTHING, scc
 
@@ -19,7 +20,7 @@ _FARTHER_THAN_USUAL, _NEARER_THE_OTHERS, _LEAST_GAP = 3.0, 2.0, 0.02
 def coarse(band: Band, width: int, share: float, rng: np.random.Generator) -> Band:
     """For `correlations`: with `share` of the reads, since SCC falls in a shallower library."""
     factor = max(min(SCC_BINS // band.resolution, width // 4), 1)
-    small = Band(band.counts[:, : width + factor], band.resolution).coarsened(factor)
+    small = coarser_band(Band(band.counts[:, : width + factor], band.resolution), factor)
     return Band(thin(small.counts, share, rng), small.resolution)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from scipy.special import ndtr
 
 from hicarn_jax.common.page import Page, plot_text
@@ -147,6 +148,10 @@ def _decay(table: pd.DataFrame, labels: list[str]) -> Figure:
     changes.set_ylabel(title(f"log2 change in {labels[1]}", 34))
     for axes in (curves, changes):
         axes.set(xlabel="Separation (kb)", xscale="log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+    curves.yaxis.set_major_formatter("{x:g}")
     return figure
 
 
