@@ -17,9 +17,9 @@ from hicarn_jax.conditions.comparison import (
     KINDS,
     Comparison,
     compare_study,
-    measure_study,
 )
 from hicarn_jax.conditions.lists import files_among, listed_boundaries, listed_loops
+from hicarn_jax.conditions.measuring import measure_study
 from hicarn_jax.conditions.pooled_maps import excerpt_around, save_matched_maps
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.conditions.study import Study

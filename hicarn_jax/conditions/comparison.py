@@ -6,27 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from tqdm.auto import tqdm
 
-from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
 from hicarn_jax.conditions.agreement import outliers
-from hicarn_jax.conditions.differences import decided, differences
-from hicarn_jax.conditions.finding import Finder
-from hicarn_jax.conditions.measuring import FEWEST_BINS, Chromosome, Measurer
+from hicarn_jax.conditions.differences import decided, tested_features
+from hicarn_jax.conditions.measuring import Chromosome
 from hicarn_jax.conditions.overall import decay_change, distance_edges, strength_change
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.conditions.study import SIDES, Study
-from hicarn_jax.conditions.variation import Levels, Variation, sensitivity
-from hicarn_jax.contacts.limits import check_analysed_band
 from hicarn_jax.contacts.pileup import Pileup
 from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.contacts.thin import chrom_rng
 
 KINDS = ("loops", "boundaries")
-
-_CONTROLS = 12_000  # of each kind in all, or as many as fit
-_MOST_WORKERS = 3
 
 _log = logging.getLogger(__name__)
 
@@ -92,22 +83,10 @@ class Comparison:
             "distance decay": f"The share of contacts {far.shortest / 1e6:.3g} to "
             f"{far.longest / 1e6:.3g} Mb apart",
         }
-        sentences = []
-        for row in self.overall.dropna().itertuples():
-            change, low, high = (
-                f"{2**one - 1:+.0%}" for one in (row.log2_change, row.low, row.high)
-            )
-            way = (
-                "is higher"
-                if row.low > 0
-                else "is lower"
-                if row.high < 0
-                else "is not clearly different"
-            )
-            sentences.append(
-                f"{names[row.measure]} {way} in {self.labels[1]}: {change} ({low} to {high})."
-            )
-        return sentences
+        return [
+            f"{names[row.measure]} {_finding(row.log2_change, row.low, row.high, self.labels[1])}."
+            for row in self.overall.itertuples()
+        ]
 
     @property
     def warnings(self) -> list[str]:
@@ -121,31 +100,6 @@ class Comparison:
         """The "loops" or "boundaries" that differ, the clearest first."""
         table = getattr(self, kind)
         return table[table.differs].sort_values("score", key=abs, ascending=False)
-
-
-def measure_study(
-    study: Study, reach: Reach, lists: dict[str, pd.DataFrame], seed: int
-) -> list[Chromosome]:
-    """Every chromosome that has enough contacts in every library."""
-    lengths = {chrom: len(study.bins.spans[chrom]) for chrom in study.spellings}
-    long_enough = [chrom for chrom, length in lengths.items() if length >= FEWEST_BINS]
-    check_analysed_band(max(lengths.values()), reach.band_width)
-    step = max(sum(lengths.values()) // _CONTROLS, reach.window // 4)
-    finder = Finder(study.bins, reach, lists, step)
-    measurer = Measurer(study, finder, [map_scatter(one) for one in study.maps], seed)
-    found = map_ahead(measurer, long_enough, min(usable_cores(), _MOST_WORKERS))
-    with single_threaded_blas():
-        bar = tqdm(found, "Comparing", len(long_enough), leave=False, delay=2, disable=None)
-        parts = [part for part in bar if part]
-    if not parts:
-        raise InputError(
-            f"nothing to compare in {listing(one.path for one in study.maps)}: no chromosome has "
-            f"contacts in every map, in {FEWEST_BINS} shared bins of {reach.resolution} bp."
-        )
-    done = {part.name for part in parts}
-    if left_out := [chrom for chrom in lengths if chrom not in done]:
-        _log.warning(f"Too short, or too empty in some map, and left out: {listing(left_out)}.")
-    return parts
 
 
 def compare_study(
@@ -163,7 +117,7 @@ def compare_study(
     rng, sides = chrom_rng(seed, "resampling"), study.sides
     tables, pileups, strengths, overall = {}, {}, {}, []
     for kind, measure in zip(KINDS, ("loop strength", "insulation"), strict=True):
-        table, pileups[kind] = _tested(kind, parts, sides)
+        table, pileups[kind] = tested_features(kind, parts, sides)
         tested = table.score.notna().to_numpy()
         if kind in listed and not tested.all():
             _log.warning(f"{(~tested).sum():,} listed {kind} have too few contacts to be tested.")
@@ -175,8 +129,10 @@ def compare_study(
         tables[kind] = table.assign(stronger_label=table.stronger_in.map(names))
     reads = [np.stack([one.by_distance for one in part.libraries], axis=1) for part in parts]
     edges = distance_edges(reach.width) * reach.resolution
-    decay = decay_change(np.concatenate(reads), sides, rng)
-    overall.append(decay.tail(1).assign(measure="distance decay"))
+    decay = pd.DataFrame({"shortest": edges[:-1], "longest": edges[1:]})
+    decay = decay.join(decay_change(np.concatenate(reads), sides, rng))
+    decay = decay.loc[: decay.log2_change.last_valid_index()]  # a map may stop short of the last
+    overall.append(decay.tail(1).loc[:, "a":].assign(measure="distance decay"))
     labelled = {"label_a": study.labels[0], "label_b": study.labels[1]}
     sizes = [part.bins for part in parts]
     depths = np.array([[one.depth for one in part.libraries] for part in parts])
@@ -199,9 +155,7 @@ def compare_study(
         **tables,
         summary=pd.DataFrame(_summary(kind, table) | labelled for kind, table in tables.items()),
         overall=pd.concat(overall).set_index("measure").reset_index().assign(**labelled),
-        decay=pd.DataFrame({"shortest": edges[:-1], "longest": edges[1:]})
-        .join(decay)
-        .assign(**labelled),
+        decay=decay.assign(**labelled),
         libraries=libraries,
         scc=pd.DataFrame(scc, study.names, study.names),
         labels=study.labels,
@@ -216,31 +170,11 @@ def compare_study(
     return result, pileups
 
 
-def _tested(
-    kind: str, parts: Sequence[Chromosome], sides: np.ndarray
-) -> tuple[pd.DataFrame, list[Pileup]]:
-    positions = [part.positions[kind] for part in parts]
-    by_library = list(zip(*(part.libraries for part in parts), strict=True))
-    # Each chromosome's features and then its controls, as its positions are.
-    pileups = [
-        Pileup.joined([each[kind] for one in own for each in (one.features, one.controls)])
-        for own in by_library
-    ]
-    lengths = [len(one.anchors) for one in positions]
-    scatters = np.repeat([[one.scatter for one in own] for own in by_library], lengths, axis=1)
-    control = np.concatenate(
-        [np.arange(len(one.anchors)) >= len(one.features) for one in positions]
-    )
-    levels, stencil = Levels.of(pileups, scatters), pileups[0].stencil
-    strength = sensitivity(np.where(levels.pooled > 0, levels.pooled, 1) ** stencil.sign, kind)
-    nearby = np.concatenate([one.relief for one in positions])
-    relief = np.where(control, nearby, np.maximum(nearby, strength**2))
-    variation = Variation.of(levels, relief, sides, control)
-    table = differences(levels, relief, variation, sides, stencil)
-    features = pd.concat([one.features for one in positions])
-    features = features.assign(**{name: own[~control].to_numpy() for name, own in table.items()})
-    piled = [Pileup.joined([one.features[kind] for one in own]) for own in by_library]
-    return features, piled
+def _finding(change: float, low: float, high: float, label: str) -> str:
+    if np.isnan(low):
+        return "cannot be compared: there are too few features or reads"
+    way = "higher" if low > 0 else "lower" if high < 0 else "not clearly different"
+    return f"is {way} in {label}: {2**change - 1:+.0%} ({2**low - 1:+.0%} to {2**high - 1:+.0%})"
 
 
 def _summary(kind: str, table: pd.DataFrame) -> dict[str, object]:

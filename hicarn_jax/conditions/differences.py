@@ -1,23 +1,55 @@
 """Tests each feature for a difference between two conditions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
 from hicarn_jax.common.arrays import ratio
+from hicarn_jax.conditions.measuring import Chromosome
 from hicarn_jax.conditions.study import SIDES
 from hicarn_jax.conditions.variation import (
     CONTRAST_SPREAD,
     PRIOR_DEGREES,
     Levels,
     Variation,
+    sensitivity,
 )
-from hicarn_jax.contacts.pileup import Stencil
+from hicarn_jax.contacts.pileup import Pileup, Stencil
 
 _LEAST_LOG2 = 0.1  # of a change, and of a feature's strength where it is stronger
 _LEAST_ERRORS = 2  # that strength, in its counting errors
 _FLOOR_READS = 0.5
 _SPREAD_DEGREES = 10  # of Student's t: unlike counting noise, libraries vary with heavy tails
+
+
+def tested_features(
+    kind: str, parts: Sequence[Chromosome], sides: np.ndarray
+) -> tuple[pd.DataFrame, list[Pileup]]:
+    """Every feature with its `differences`, and each library's pile-up of them."""
+    positions = [part.positions[kind] for part in parts]
+    by_library = list(zip(*(part.libraries for part in parts), strict=True))
+    # Each chromosome's features and then its controls, as its positions are.
+    pileups = [
+        Pileup.joined([each[kind] for one in own for each in (one.features, one.controls)])
+        for own in by_library
+    ]
+    lengths = [len(one.anchors) for one in positions]
+    scatters = np.repeat([[one.scatter for one in own] for own in by_library], lengths, axis=1)
+    control = np.concatenate(
+        [np.arange(len(one.anchors)) >= len(one.features) for one in positions]
+    )
+    levels, stencil = Levels.of(pileups, scatters), pileups[0].stencil
+    strength = sensitivity(np.where(levels.pooled > 0, levels.pooled, 1) ** stencil.sign, kind)
+    nearby = np.concatenate([one.relief for one in positions])
+    relief = np.where(control, nearby, np.maximum(nearby, strength**2))
+    variation = Variation.of(levels, relief, sides, control)
+    table = differences(levels, relief, variation, sides, stencil)
+    features = pd.concat([one.features for one in positions])
+    features = features.assign(**{name: own[~control].to_numpy() for name, own in table.items()})
+    piled = [Pileup.joined([one.features[kind] for one in own]) for own in by_library]
+    return features, piled
 
 
 def differences(

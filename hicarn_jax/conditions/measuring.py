@@ -1,29 +1,41 @@
-"""Measures every library on one chromosome, with only one of them in memory at a time."""
+"""Measures every library, a chromosome at a time, with only one of them in memory at a time."""
 
 import dataclasses
+import logging
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
 
 from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
 from hicarn_jax.conditions.agreement import coarse, correlations
 from hicarn_jax.conditions.finding import Finder, Positions
 from hicarn_jax.conditions.overall import reads_by_distance
+from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.conditions.study import Study
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.expected import Expected
 from hicarn_jax.contacts.hidden_reads import scored_pixels
+from hicarn_jax.contacts.limits import check_analysed_band
 from hicarn_jax.contacts.pileup import Pileup, pile_up
+from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.contacts.thin import chrom_rng, thin
 
-FEWEST_BINS = 20
+_FEWEST_BINS = 20
+_CONTROLS = 12_000  # of each kind in all, or as many as fit
+_MOST_WORKERS = 3  # each holds a chromosome
 
 # A condition with more reads than this many times the other's is thinned, or a feature that only
 # the other has would drown in the pool. Tests must use the same reads, to stay unbiased.
 _MOST_UNEQUAL = 2
+
+_log = logging.getLogger(__name__)
 
 
 class Measured(NamedTuple):
@@ -46,8 +58,33 @@ class Chromosome:
     scc: np.ndarray
 
 
+def measure_study(
+    study: Study, reach: Reach, lists: dict[str, pd.DataFrame], seed: int
+) -> list[Chromosome]:
+    """Every chromosome that has enough contacts in every library."""
+    lengths = {chrom: len(study.bins.spans[chrom]) for chrom in study.spellings}
+    long_enough = [chrom for chrom, length in lengths.items() if length >= _FEWEST_BINS]
+    check_analysed_band(max(lengths.values()), reach.band_width)
+    step = max(sum(lengths.values()) // _CONTROLS, reach.window // 4)
+    finder = Finder(study.bins, reach, lists, step)
+    measurer = _Measurer(study, finder, [map_scatter(one) for one in study.maps], seed)
+    found = map_ahead(measurer, long_enough, min(usable_cores(), _MOST_WORKERS))
+    with single_threaded_blas():
+        bar = tqdm(found, "Comparing", len(long_enough), leave=False, delay=2, disable=None)
+        parts = [part for part in bar if part]
+    if not parts:
+        raise InputError(
+            f"nothing to compare in {listing(one.path for one in study.maps)}: no chromosome has "
+            f"contacts in every map, in {_FEWEST_BINS} shared bins of {reach.resolution} bp."
+        )
+    done = {part.name for part in parts}
+    if left_out := [chrom for chrom in lengths if chrom not in done]:
+        _log.warning(f"Too short, or too empty in some map, and left out: {listing(left_out)}.")
+    return parts
+
+
 @dataclasses.dataclass(frozen=True)
-class Measurer:
+class _Measurer:
     """What is the same for every chromosome. `scatters` are by library."""
 
     study: Study
@@ -60,7 +97,7 @@ class Measurer:
         with tempfile.TemporaryDirectory() as folder:
             shelf = _Shelf(Path(folder), self.study.bins.resolution)
             good = self._read(chrom, shelf)
-            if good.sum() < FEWEST_BINS:
+            if good.sum() < _FEWEST_BINS:
                 return None
             usable = scored_pixels(good, self.finder.reach.band_width)
             reads = np.array([band.counts.sum(where=usable, dtype=float) for band in shelf])

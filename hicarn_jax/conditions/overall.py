@@ -28,7 +28,7 @@ def distance_edges(width: int) -> np.ndarray:
 
 def reads_by_distance(band: Band, width: int) -> np.ndarray:
     """By block of the chromosome, and class of separation."""
-    blocks = np.arange(0, len(band), max(_BLOCK // band.resolution, 1))
+    blocks = np.arange(0, len(band), max(min(_BLOCK // band.resolution, len(band) // 5), 1))
     by_block = np.add.reduceat(band.counts[:, :width], blocks, dtype=np.float64)
     return np.add.reduceat(by_block, distance_edges(width)[:-1], axis=1)
 

@@ -86,7 +86,8 @@ def _libraries(page: Page, result: Comparison) -> None:
     page.text(
         f"Depth is reads a pixel at 100 kb, in bins of {result.resolution:,} bp. Scatter is above "
         "1 where duplicates or clumps add noise. SCC is HiCRep's correlation, with every library "
-        "thinned to the shallowest: replicates should agree best."
+        "thinned to the shallowest, and fine bins summed to about 50 kb. Replicates should "
+        "agree best."
     )
 
 
