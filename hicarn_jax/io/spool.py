@@ -1,4 +1,9 @@
-"""Pixels that arrive in any order, sorted on disk so that memory stays bounded."""
+"""Pixels that arrive in any order, sorted on disk so that memory stays bounded.
+
+Ours, because it bins pairs over twice as fast as `cooler cload`, and faster than by way of
+hictkpy's writer (python -m benchmarks.files). Both also need the chromosomes' sizes first, which
+dumps do not give, and add up a pixel that is listed in both triangles.
+"""
 
 import collections
 import logging
@@ -51,19 +56,20 @@ class Spool:
         """Takes `places` in either order. NaN, which balancing leaves in bad bins, is empty."""
         self._note_lengths(np.concatenate([first, second]))
         self.missing += int(np.isnan(values).sum())
-        keep = (values != 0) & ~np.isnan(values)
-        first, second, values = first[keep], second[keep], values[keep]
+        kept = np.flatnonzero((values != 0) & ~np.isnan(values))
+        order = kept[np.argsort(np.minimum(first, second)[kept])]
+        first, second, values = first[order], second[order], values[order]
         check_values(values, str(self.source), raw=False)
         records = np.empty(len(values), _RECORD)
         records["row"], records["column"] = np.minimum(first, second), np.maximum(first, second)
         records["value"], records["mirrored"] = values, first > second
         blocks = records["row"] // BLOCK_ROWS
-        order = np.argsort(blocks, kind="stable")
-        for block, run in zip(*_runs_of(blocks[order], records[order]), strict=True):
-            runs = self._runs[int(block) * BLOCK_ROWS >> _BIN_BITS].setdefault(int(block), [])
+        starts = np.flatnonzero(np.diff(blocks, prepend=-1))
+        for block, run in zip(blocks[starts].tolist(), np.split(records, starts)[1:], strict=True):
+            runs = self._runs[block * BLOCK_ROWS >> _BIN_BITS].setdefault(block, [])
             runs.append((self._file.tell(), run.nbytes))
             try:
-                self._file.write(run.tobytes())
+                self._file.write(run.view(np.uint8).data)
                 self._file.flush()
             except OSError as error:
                 raise InputError(
@@ -88,11 +94,6 @@ class Spool:
         np.maximum.at(lengths, chroms, bins + 1)
         for chrom in np.flatnonzero(lengths).tolist():
             self.lengths[chrom] = max(self.lengths[chrom], int(lengths[chrom]))
-
-
-def _runs_of(keys: np.ndarray, records: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    return keys[starts], np.split(records, starts)[1:]
 
 
 class SpooledMap(ContactMap):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.patches import Polygon, Rectangle
 
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.page import plot_text
@@ -165,9 +166,8 @@ class Genes(Track):
             if lane is None:
                 continue
             colour = gene.colour if gene.coloured else self.colour
-            axes.fill_between(
-                [start / MB, end / MB], lane, lane + 0.16, color=colour, linewidth=0.5
-            )
+            size = (end - start) / MB, 0.16
+            axes.add_artist(Rectangle((start / MB, lane), *size, color=colour, linewidth=0.5))
             font = {"size": FONT_SIZE - 1.5, "style": "italic", "weight": 700 if gene.bold else 400}
             axes.text(middle / MB, lane - 0.12, plot_text(name), font, ha="center", color=colour)
         used = float(sum(map(bool, lanes)))
@@ -223,7 +223,9 @@ def _bars(
 ) -> None:
     """As one polygon, which is quick to draw and has no seams."""
     x = np.column_stack([start, start, end, end]).ravel() / MB
-    axes.fill(x, np.outer(top, [0, 1, 1, 0]).ravel(), color=colour, linewidth=linewidth)
+    corners = np.column_stack([x, np.outer(top, [0, 1, 1, 0]).ravel()])
+    # `add_patch` would walk through every corner, for limits that are set anyway.
+    axes.add_artist(Polygon(corners, color=colour, linewidth=linewidth))
 
 
 def _scale(axes: Axes, low: float, high: float) -> None:
