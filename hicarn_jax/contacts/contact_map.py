@@ -77,7 +77,7 @@ class ContactMap(abc.ABC):
         return None
 
     def bin_columns(self) -> dict[str, BinColumn | None]:
-        """A cooler's further columns of bins. None stands for one that does not fit these bins."""
+        """A cooler's further columns. None stands for one of pixels, or of other bins."""
         return {}
 
     @functools.cached_property

@@ -20,7 +20,7 @@ from hicarn_jax.io.spool import Spool, SpooledMap, places
 CHUNK_PIXELS = 1 << 19
 
 _TABLES = ("chroms", "bins", "pixels", "indexes")
-_OWN_COLUMNS = ("chrom", "start", "end", "weight")
+_OWN_COLUMNS = ("chrom", "start", "end", "weight", "bin1_id", "bin2_id", "count")
 
 
 def cool_groups(path: Path, group: str = "") -> dict[int, str]:
@@ -111,10 +111,12 @@ class CoolMap(ContactMap):
 
     def bin_columns(self) -> dict[str, BinColumn | None]:
         with _opened(self.path, self._group) as file:
-            columns = (
-                (name, one) for name, one in file["bins"].items() if name not in _OWN_COLUMNS
-            )
-            return {name: BinColumn(one[:], dict(one.attrs)) for name, one in columns}
+            columns = dict.fromkeys(file["pixels"]) | dict(file["bins"])
+            return {
+                name: None if one is None else BinColumn(one[:], dict(one.attrs))
+                for name, one in columns.items()
+                if name not in _OWN_COLUMNS
+            }
 
     def _stored_weights(self) -> Iterator[Weights]:
         for name in ("weight", *Weights.JUICER_NAMES):

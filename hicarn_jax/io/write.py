@@ -146,8 +146,8 @@ def create_map(
     kept = {name: one for name, one in (columns or {}).items() if one and is_cooler(path)}
     if lost := [name for name in columns or () if name not in kept]:
         _log.warning(
-            f"{path} will lack the input's column(s) {listing(lost)}. Only a .cool or .mcool with "
-            "the same bins can keep them."
+            f"{path} will lack the input's column(s) {listing(lost)}. Only columns of bins are "
+            "kept, and only in a .cool or .mcool with the same bins."
         )
     with atomic_file(path, inputs=inputs) as scratch:
         writer = MapWriter(scratch, bins, dict(metadata or {}))

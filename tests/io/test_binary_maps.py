@@ -127,7 +127,7 @@ def test_columns_of_bins_are_kept_or_named(cool, tmp_path, caplog):
     assert caplog.text.count("will lack the input's column(s) gc, sweight") == 2
 
 
-def test_another_column_of_pixels_at_any_resolution(cool, tmp_path):
+def test_another_column_of_pixels_at_any_resolution(cool, tmp_path, caplog):
     contacts = open_map(cool())
     with create_map(tmp_path / "b.mcool", contacts.bins) as writer:
         chunks = (chunk for chrom in contacts.bins.sizes for chunk in contacts.pixels(chrom))
@@ -136,6 +136,8 @@ def test_another_column_of_pixels_at_any_resolution(cool, tmp_path):
         own = open_map(tmp_path / "b.mcool", size)
         np.testing.assert_array_equal(as_read(own.column("twice")), 2 * as_read(own))
         assert own.column("thrice") is None
+    downsample(tmp_path / "b.mcool", tmp_path / "c.cool", ratio=2)
+    assert "will lack the input's column(s) twice" in caplog.text
 
 
 @pytest.mark.parametrize("ending", ["cool", "hic"])
