@@ -1,6 +1,6 @@
 """Every stage of a study, on one simulated genome whose tracks and contacts share boundaries.
 
-python launch/pipeline.py --config=configs/demo.py --workdir=runs/demo
+predtad pipeline --config=configs/demo.py --workdir=runs/demo
 
 It takes a few minutes on two cores. For a real study, copy it, drop the
 `simulate` section, and set `data_dir` and the file names.
@@ -40,5 +40,6 @@ def get_config() -> ConfigDict:
         "gene_sets": "pathways.gmt",
         "patients": "patients.tsv",
         "survival_column": "marker",
+        "uncertain": True,
     }
     return config

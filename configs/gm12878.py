@@ -2,7 +2,7 @@
 
 predtad train --config=configs/gm12878.py --config.data_dir=DATA --workdir=runs/gm12878
 
-It takes under a minute on two cores; docs/predtad-accuracy.md has the scores to expect.
+It takes under a minute on two cores; docs/benchmarks.md has the scores to expect.
 """
 
 from ml_collections import ConfigDict

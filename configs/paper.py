@@ -7,7 +7,7 @@
 Words: hicarn1 or hicarn2; a ratio of 16, 32, 64 or 100; gm12878, k562 or ch12lx. Every model
 trains on GM12878, and the cell line picks the chromosomes that `enhance` tests on. The paper's
 PSNR on GM12878 at 1/16 is 35.07 for hicarn1 and 34.91 for hicarn2. This full run has not been
-made here: docs/paper.md gives the way to it.
+made here: docs/guides/train.md gives the way to it.
 """
 
 from ml_collections import ConfigDict

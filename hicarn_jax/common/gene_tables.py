@@ -62,6 +62,13 @@ def read_genes(
     return genes.sort_values(["chrom", "start", "symbol"], ignore_index=True)
 
 
+def as_genes(source: Source, genome: Assembly | None = None) -> pd.DataFrame:
+    """`read_genes`, unless that has been done. Columns that were added since then stay."""
+    if isinstance(source, pd.DataFrame) and {"tss", "symbol", "gene_id", "coding"} <= set(source):
+        return source if genome is None else place(source, genome, "the genes")
+    return read_genes(source, genome)
+
+
 def _is_on(chroms: pd.Series, chrom: str | None) -> pd.Series:
     names = chroms.unique()
     return chroms.isin([n for n in names if not chrom or plain_name(n) == plain_name(chrom)])

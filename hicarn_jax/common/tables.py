@@ -5,6 +5,7 @@ import dataclasses
 import io
 import itertools
 import logging
+import os
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
@@ -39,7 +40,7 @@ class EmptyTableError(InputError):
 
 
 def label_of(source: Source) -> str:
-    return "the data frame" if isinstance(source, pd.DataFrame) else str(source)
+    return str(source) if isinstance(source, str | os.PathLike) else "the data frame"
 
 
 def read_table(source: Source, *, known: Iterable[str] = (), fewest: int | None = None) -> Table:

@@ -33,6 +33,8 @@ _BOOSTER = {
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Alteration:
+    """How well the tracks tell lost, gained and conserved boundaries apart."""
+
     scores: dict[str, Any]
     importances: pd.DataFrame  # feature and importance, from 0 to 1
 
@@ -48,10 +50,20 @@ class Alteration:
 
 
 def fit_alteration_model(comparison: Comparison, *, seed: int = 0) -> Alteration | None:
-    """One row for each whole boundary, cross-validated by chromosome.
+    """Tests whether the tracks tell the classes of called boundaries apart, as the paper does.
 
-    None if there are no tracks, only one chromosome, or under ten boundaries of some class.
+    There is one row for each whole boundary, cross-validated by chromosome.
+
+    Args:
+        comparison: From `compare_called`, with samples.
+        seed: Of the trees.
+
+    Returns:
+        Its scores and importances. None if the classes were predicted from these very tracks,
+        or with no tracks, only one chromosome, or under ten boundaries of some class.
     """
+    if comparison.predicted:
+        return None
     features = _features(comparison)
     rows = comparison.changes.loc[features.index]
     truth = pd.Index(CLASSES).get_indexer(rows.change)

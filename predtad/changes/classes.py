@@ -1,19 +1,25 @@
 """Sorts boundaries into lost, gained and conserved. The first sample is the normal one."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
+from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.ranges import nearest
+from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tracks.placing import place
 from predtad.inputs.genome import Genome
-from predtad.inputs.labels import HALF_WIDTH
+from predtad.inputs.labels import HALF_WIDTH, near_boundaries
 from predtad.inputs.tracks import Sample
 
 LOST, GAINED, CONSERVED = "lost", "gained", "conserved"
 MIXED = "mixed"  # The other samples disagree.
+UNCERTAIN = "uncertain"  # A predicted difference that is likelier to be none.
 NOT_ASSESSABLE = "not assessable"
 CLASSES = (LOST, GAINED, CONSERVED)
-ALL_CLASSES = (*CLASSES, MIXED, NOT_ASSESSABLE)
+ALL_CLASSES = (*CLASSES, UNCERTAIN, MIXED, NOT_ASSESSABLE)
 
 
 def touching(frame: pd.DataFrame, boundaries: pd.DataFrame) -> np.ndarray:
@@ -39,16 +45,24 @@ def classify(has: np.ndarray) -> np.ndarray:
 
 
 def blind_spots(
-    frame: pd.DataFrame, genome: Genome, samples: list[Sample], blacklist: pd.DataFrame | None
+    frame: pd.DataFrame,
+    genome: Genome,
+    samples: Sequence[Sample],
+    called: Mapping[str, pd.DataFrame],
+    blacklist: Source | None,
 ) -> pd.Series:
     """Why nothing can be said of each boundary; empty where something can."""
-    masks = {f"no peaks for 1 Mb in {sample.name}": sample.deserts for sample in samples}
     reasons = pd.Series("", index=frame.index)
-    for reason, mask in masks.items():
+    for name, own in called.items():
+        unmapped = ~near_boundaries(own, genome)[genome.bin_of(frame)]
+        reasons[unmapped] = f"no boundary within 5 Mb in {name}"
+    for sample in samples:
         # Mostly inside: many a true boundary stands at the edge of a stretch without peaks.
-        reasons[genome.windows(mask, frame, HALF_WIDTH).mean(axis=1) > 0.75] = reason
-    if blacklist is not None:
-        listed = genome.touching(blacklist) > 0
+        deserted = genome.windows(sample.deserts, frame, HALF_WIDTH).mean(axis=1) > 0.75
+        reasons[deserted] = f"no peaks for 1 Mb in {sample.name}"
+        reasons[~frame.chrom.isin(sample.chroms)] = f"no peaks on this chromosome in {sample.name}"
+    if blacklist is not None and len(regions := read_intervals(blacklist, allow_empty=True)):
+        listed = genome.touching(place(regions, genome, label_of(blacklist))) > 0
         reasons[genome.windows(listed, frame, HALF_WIDTH).max(axis=1) > 0] = "blacklist"
     reasons[frame.chrom.map(plain_name) == "Y"] = "chrY"
     return reasons

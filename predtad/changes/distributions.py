@@ -25,7 +25,14 @@ def track_levels(comparison: Comparison, reach: int = HALF_WIDTH) -> pd.DataFram
 
 
 def track_tests(comparison: Comparison) -> pd.DataFrame:
-    """Welch's two-sided t-test between each pair of classes, and its false-discovery rate."""
+    """Compares each track's level between each pair of classes, by Welch's two-sided t-test.
+
+    Args:
+        comparison: From `compare_called`, with samples, or from `compare_predicted`.
+
+    Returns:
+        track, sample, class_a, class_b, mean_a, mean_b, t, p and fdr, the smallest p first.
+    """
     rows = []
     for (sample, track), values in track_levels(comparison).items():
         groups = {name: values[comparison.changes.change == name].dropna() for name in CLASSES}

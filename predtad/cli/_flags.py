@@ -11,14 +11,15 @@ _ANNOTATION = {
 }
 
 
-def define_model_flags(values: flags.FlagValues) -> None:
+def define_model_flags(values: flags.FlagValues, *, needs_assembly: bool = True) -> None:
     strings = {
         "model": "A workdir of `predtad train`, in place of the shipped model.",
         "sheet": "A table with the columns track and file, and optionally sample and chain.",
         "gaps": "The assembly's gap table, with which files of another build are told more surely.",
     }
     text = "hg19, hg38, mm10, mm39, or a file of chromosome sizes."
-    flags.DEFINE_string("assembly", None, text, required=True, flag_values=values)
+    text += "" if needs_assembly else " By default that of the predictions."
+    flags.DEFINE_string("assembly", None, text, required=needs_assembly, flag_values=values)
     for name, text in (strings | _ANNOTATION).items():
         flags.DEFINE_string(name, None, text, flag_values=values)
     define_motifs(values)

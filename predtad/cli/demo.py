@@ -1,6 +1,6 @@
 """Run train, predict, compare and genes on simulated tracks.
 
-predtad demo predtad-demo
+predtad demo
 """
 
 from absl import flags
@@ -9,7 +9,7 @@ FLAGS = flags.FlagValues()
 flags.DEFINE_integer("seed", 0, "Seeds the simulation.", lower_bound=0, flag_values=FLAGS)
 
 
-def main(out_dir: str) -> None:
+def main(out_dir: str = "predtad-demo") -> None:
     from predtad.workflows.demo import run_demo
 
     run_demo(out_dir, seed=FLAGS.seed)

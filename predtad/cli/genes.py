@@ -8,6 +8,8 @@ COMPARISON_DIR is the output of `predtad compare`.
 
 from absl import flags
 
+from hicarn_jax.common.lengths import define_length
+
 FLAGS = flags.FlagValues()
 flags.DEFINE_string("genes", None, "A GTF, a refFlat or a table.", required=True, flag_values=FLAGS)
 _OPTIONAL = {
@@ -25,8 +27,12 @@ for _name, _text in _OPTIONAL.items():
 flags.DEFINE_multi_string(
     "locus", [], "A gene, or chrom:start-end, to draw. May be repeated.", flag_values=FLAGS
 )
-flags.DEFINE_integer(
-    "window", 1_000_000, "How far from a change to look, in bp.", flag_values=FLAGS
+define_length(FLAGS, "window", "1M", "How far from a change to look.")
+flags.DEFINE_bool(
+    "uncertain",
+    False,
+    "Also take the uncertain changes, most of which are none.",
+    flag_values=FLAGS,
 )
 flags.DEFINE_float("max_p", 0.05, "Changed genes have a smaller p.", flag_values=FLAGS)
 flags.DEFINE_float(
@@ -51,6 +57,7 @@ def main(comparison_dir: str, out_dir: str) -> None:
         GeneInputs(FLAGS.genes, **{name: getattr(FLAGS, name) for name in _OPTIONAL}),
         cutoffs=Cutoffs(FLAGS.max_p, FLAGS.min_log2_fold, adjusted=not FLAGS.raw_p),
         window=FLAGS.window,
+        uncertain=FLAGS.uncertain,
         loci=FLAGS.locus,
         permutations=FLAGS.permutations,
         seed=FLAGS.seed,

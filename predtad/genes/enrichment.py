@@ -5,11 +5,15 @@ import pandas as pd
 from scipy import sparse, stats
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.gene_tables import as_genes
+from hicarn_jax.common.lengths import Length, to_bp
+from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.tables import Source
 from predtad.changes.classes import GAINED, LOST, NOT_ASSESSABLE
 from predtad.changes.comparison import Comparison
 from predtad.genes.expression import DOWN, NOT_TESTED, UP
 from predtad.genes.nearby import WINDOW, near_pairs
-from predtad.inputs.gene_lists import SMALLEST_SET, gene_keys
+from predtad.inputs.gene_lists import SMALLEST_SET, gene_keys, read_gene_sets
 
 _LARGEST_SET = 500
 PERMUTATIONS = 2000
@@ -22,20 +26,34 @@ _COLUMNS = [
 
 def enrich(
     comparison: Comparison,
-    genes: pd.DataFrame,
-    gene_sets: dict[str, list[str]],
+    genes: Source,
+    gene_sets: dict[str, list[str]] | PathLike,
     *,
-    window: int = WINDOW,
+    window: Length = WINDOW,
+    uncertain: bool = False,
     permutations: int = PERMUTATIONS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Tests each set among the genes near lost, and near gained, boundaries.
+    """Tests each set of 5 to 500 genes among those near lost, and near gained, boundaries.
 
-    With expression joined to `genes`, the selected ones are those that are up or down, and the
-    background is the tested genes near any boundary. `p` is hypergeometric, which takes genes
-    as independent. They cluster, so `permutation_p` shuffles the boundaries' classes instead.
+    Args:
+        comparison: From `compare_called` or `compare_predicted`.
+        genes: From `join_expression`: those that are up or down are then selected, against the
+            tested genes near any boundary. From `read_genes` or a file: all coding ones.
+        gene_sets: From `read_gene_sets`, or a GMT file.
+        window: How far from a boundary to look, as in 1000000 or "1M".
+        uncertain: Also take the uncertain changes.
+        permutations: Shuffles of the boundaries' classes.
+        seed: Of the shuffles.
+
+    Returns:
+        A row for each set and direction. `p` and `fdr` are hypergeometric, which takes genes as
+        independent. They cluster, so go by `permutation_p` and `permutation_fdr`.
     """
-    boundaries = comparison.changes[comparison.changes.change != NOT_ASSESSABLE]
+    genes, window = as_genes(genes, comparison.genome), to_bp(window, "window")
+    gene_sets = gene_sets if isinstance(gene_sets, dict) else read_gene_sets(gene_sets)
+    boundaries = comparison.directed(uncertain=uncertain)
+    boundaries = boundaries[boundaries.change != NOT_ASSESSABLE]
     has_expression = "expression" in genes
     genes = genes[genes.expression != NOT_TESTED] if has_expression else genes[genes.coding]
     pairs = near_pairs(boundaries, genes, window)

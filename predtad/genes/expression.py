@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.gene_tables import read_genes
 from hicarn_jax.common.tables import Source, Table, read_table
 from predtad.inputs.gene_lists import gene_keys
 
@@ -19,13 +20,15 @@ _RAW_NAMES = ("pvalue", "pval")
 
 @dataclasses.dataclass(frozen=True)
 class Cutoffs:
+    """A gene is up or down if its p, adjusted or raw, and its log2 fold change pass these."""
+
     max_p: float = 0.05
     min_log2_fold: float = 1.0
     adjusted: bool = True
 
     def __post_init__(self) -> None:
         if not (0 < self.max_p <= 1 and self.min_log2_fold >= 0):
-            raise InputError("max_p lies between 0 and 1, and min_log2_fold cannot be negative.")
+            raise InputError("--max_p lies between 0 and 1, and --min_log2_fold is not negative.")
 
 
 def contrast_sign(contrast: str, samples: list[str]) -> int:
@@ -38,16 +41,27 @@ def contrast_sign(contrast: str, samples: list[str]) -> int:
         if name.lower() == requested:
             return sign
     raise InputError(
-        f"state the expression table's contrast: {' or '.join(signs)}. "
+        f"state the expression table's --contrast: {' or '.join(signs)}. "
         "A positive fold change means higher in the sample named first."
     )
 
 
 def join_expression(
-    genes: pd.DataFrame, source: Source, sign: int = 1, cutoffs: Cutoffs | None = None
+    genes: Source, source: Source, sign: int = 1, cutoffs: Cutoffs | None = None
 ) -> pd.DataFrame:
-    """`genes` with log2_fold_change (times `sign`), p, and expression: up, down and so on."""
-    cutoffs = cutoffs or Cutoffs()
+    """Joins differential expression to genes, by id and else by symbol.
+
+    Args:
+        genes: From `read_genes`, or a file of genes.
+        source: A table or data frame from DESeq2, edgeR or limma.
+        sign: 1 if its fold changes are of the other sample over the normal one, else -1.
+        cutoffs: By default an adjusted p below 0.05, and a log2 fold change beyond 1.
+
+    Returns:
+        The genes with log2_fold_change, p, and expression: up, down, unchanged or not tested.
+    """
+    is_named = isinstance(genes, pd.DataFrame) and {"symbol", "gene_id"} <= set(genes)
+    genes, cutoffs = genes if is_named else read_genes(genes), cutoffs or Cutoffs()
     table = read_table(source, known=_FOLD_NAMES)
     fold = table.numbers(table.require(*_FOLD_NAMES))
     if cutoffs.adjusted and not table.find(*_ADJUSTED_NAMES) and table.find(*_RAW_NAMES):

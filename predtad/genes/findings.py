@@ -4,7 +4,7 @@ import dataclasses
 
 import pandas as pd
 
-from predtad.changes.classes import GAINED, LOST
+from predtad.changes.classes import GAINED, LOST, UNCERTAIN
 from predtad.changes.comparison import Comparison
 from predtad.genes.expression import DOWN, UP, Cutoffs
 from predtad.genes.survival import Survival
@@ -36,6 +36,14 @@ class Findings:
                 row["listed"] = int(genes.listed.sum())
             rows.append(row)
         return pd.DataFrame(rows)
+
+    @property
+    def left_out(self) -> str:
+        """What became of the uncertain changes, if there are any."""
+        count = (self.comparison.changes.change == UNCERTAIN).sum()
+        if "uncertain" in self.near:
+            return f"The {count:,} uncertain changes are included, though most of them are none."
+        return f"{count:,} uncertain changes are left out; --uncertain takes them." if count else ""
 
     @property
     def candidates(self) -> pd.DataFrame:

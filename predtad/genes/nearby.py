@@ -4,9 +4,13 @@ import bioframe
 import numpy as np
 import pandas as pd
 
+from hicarn_jax.common.gene_tables import as_genes
+from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.common.ranges import centres
+from hicarn_jax.common.tables import Source
 from predtad.changes.classes import GAINED, LOST
 from predtad.changes.comparison import Comparison
+from predtad.genes.expression import DOWN, UP
 
 WINDOW = 1_000_000
 
@@ -29,14 +33,28 @@ def near_pairs(boundaries: pd.DataFrame, genes: pd.DataFrame, window: int = WIND
 
 
 def genes_near_changes(
-    comparison: Comparison, genes: pd.DataFrame, window: int = WINDOW
+    comparison: Comparison, genes: Source, window: Length = WINDOW, *, uncertain: bool = False
 ) -> pd.DataFrame:
-    """A row for each gene and each lost or gained boundary near it, the likeliest first.
+    """Ranks the genes near lost and gained boundaries.
 
-    A gene is `adjacent` if it starts in one of the two domains that the boundary parts, in a
-    sample that has the boundary.
+    Coding genes that are up or down come first, then other coding genes. Within each kind,
+    those that are `adjacent` lead: they start in one of the two domains that the boundary
+    parts. Then distance decides, then the fold change, and then the change's strength.
+
+    Args:
+        comparison: From `compare_called` or `compare_predicted`.
+        genes: From `read_genes` or `join_expression`, or a file of genes.
+        window: How far from a boundary to look, as in 1000000 or "1M".
+        uncertain: Also take the uncertain changes, ranked after the others.
+
+    Returns:
+        A row for each gene and each change near it: rank, symbol, change, boundary, strength,
+        marginal, adjacent and distance, the gene's own columns, and for predicted changes the
+        probability.
     """
-    changes = comparison.changes[comparison.changes.change.isin([LOST, GAINED])]
+    genes, window = as_genes(genes, comparison.genome), to_bp(window, "window")
+    changes = comparison.directed(uncertain=uncertain)
+    changes = changes[changes.change.isin([LOST, GAINED])]
     normal, other = list(comparison.boundaries.values())[:2]
     is_lost = (changes.change == LOST).to_numpy()[:, None]
     limits = np.where(is_lost, _neighbours(changes, normal), _neighbours(changes, other))
@@ -51,14 +69,22 @@ def genes_near_changes(
         adjacent=gene.tss.between(limits[:, 0], limits[:, 1]) | (pairs.distance == 0),
         distance=pairs.distance,
     )
-    order = {
-        "adjacent": False,
-        "distance": True,
-        "strength": False,
-        "symbol": True,
-        "boundary": True,
-    }
-    table = table.sort_values(list(order), ascending=list(order.values()), ignore_index=True)
+    table = table.assign(**{"probability": change.probability} if comparison.predicted else {})
+    table = table.assign(**{"uncertain": change.uncertain} if uncertain else {})
+    moved = table.expression.isin([UP, DOWN]) if "expression" in table else False
+    keys = pd.DataFrame(
+        {
+            "kind": ~(table.coding & moved),
+            "noncoding": ~table.coding,
+            "uncertain": change.uncertain,
+            "unlikely": -change.probability.round(1).where(change.uncertain, 0),
+            "apart": ~table.adjacent,
+            "distance": table.distance,
+            "fold": -(table.get("log2_fold_change", table.distance).abs() * moved).fillna(0),
+            "weak": -change.probability.fillna(change.strength),
+        }
+    ).join(table[["symbol", "boundary"]])
+    table = table.loc[keys.sort_values(list(keys)).index].reset_index(drop=True)
     first = ["symbol", "change", "boundary", "strength", "marginal", "adjacent", "distance"]
     rest = [column for column in table if column not in (*first, "tss")]
     return table[first + rest].set_axis(table.index + 1).reset_index(names="rank")

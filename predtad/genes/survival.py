@@ -20,6 +20,8 @@ _EVENTS |= dict.fromkeys(["0", "false", "no", "alive", "living", "censored"], 0.
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Survival:
+    """Two groups of patients, their curves, and the tests between them."""
+
     column: str
     time_column: str
     groups: pd.DataFrame  # group, patients and events; the reference group first
@@ -30,7 +32,18 @@ class Survival:
 def analyse_survival(
     patients: Source, column: str, *, time: str | None = None, event: str | None = None
 ) -> Survival:
-    """Numbers are split at their median, and also tested as they are; text must have two values."""
+    """Compares the survival of patients with high and with low values of one column.
+
+    Args:
+        patients: A table or data frame with one row for each patient.
+        column: Numbers are split at their median, and also tested as they are. Text must have
+            two values.
+        time: The column of follow-up times, if it has no usual name such as time or OS_MONTHS.
+        event: The column of events, as 1 and 0 or as words such as dead and alive.
+
+    Returns:
+        The groups, their Kaplan-Meier curves, and Cox tests.
+    """
     from statsmodels.duration.survfunc import SurvfuncRight
 
     times, events = [time] if time else _TIME_NAMES, [event] if event else _EVENT_NAMES

@@ -22,6 +22,8 @@ _MOST_FACTORS = 2000
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Annotation:
+    """Genes, binding sites by factor, and CTCF motifs, as far as they were given."""
+
     genes: pd.DataFrame | None = None
     sites: dict[str, Peaks] = dataclasses.field(default_factory=dict)
     motifs: pd.DataFrame | None = None
@@ -45,7 +47,18 @@ def load_annotation(
     binding_sites: Source | None = None,
     motifs: Source | None = None,
 ) -> Annotation:
-    """`binding_sites` is a BED whose names are factors; `motifs` a BED with strands."""
+    """Reads what belongs to the genome and not to a sample. Each is a file or a data frame.
+
+    Args:
+        genome: From `load_genome`.
+        genes: As for `read_genes`.
+        housekeeping: Symbols or gene ids, as a file or a list.
+        binding_sites: A BED whose names are factors.
+        motifs: A BED of CTCF motifs with their strands.
+
+    Returns:
+        The annotation that `train` and `predict` take.
+    """
     gene_table = None if genes is None else read_genes(genes, genome)
     if housekeeping is not None:
         if gene_table is None:

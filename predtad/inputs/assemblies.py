@@ -29,7 +29,17 @@ LARGEST_GENOME = 50 * 10**9
 
 
 def load_genome(assembly: Source | Mapping[str, int], gaps: Source | None = None) -> Genome:
-    """A build's name, or chromosome sizes; `gaps` is UCSC's gap table or a BED file."""
+    """Lays a genome out in 10 kb bins. Sequences under 500 kb are left out.
+
+    Args:
+        assembly: hg19, hg38, mm9, mm10, mm39 or hs1; or chromosome sizes, as a file, a data
+            frame or a mapping.
+        gaps: UCSC's gap table or a BED. Without it, a known build's centromeres are its `acen`
+            bands, or a mouse chromosome's first 3 Mb.
+
+    Returns:
+        The genome that the other functions take.
+    """
     if build := build_named(assembly):
         genome = Genome(build, build_sizes(build), build_centromeres(build))
     else:

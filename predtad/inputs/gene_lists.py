@@ -52,7 +52,14 @@ def listed_genes(genes: pd.DataFrame, names: PathLike | Iterable[str]) -> np.nda
 
 
 def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
-    """A GMT: each row has a name, a description, and then genes."""
+    """Reads gene sets.
+
+    Args:
+        path: A GMT, in which each row has a name, a description, and then genes.
+
+    Returns:
+        Each set's genes.
+    """
     rows = [row for row in read_rows(path) if len(row) > 2]
     layout = "Each row needs a set's name, a description, and then all its genes."
     if not any(len(row) - 2 >= SMALLEST_SET for row in rows):

@@ -22,7 +22,19 @@ _SAME_EDGE = 50_000
 
 
 def load_boundaries(source: Source, genome: Genome, *, label_format: str = "auto") -> pd.DataFrame:
-    """Sorted 200 kb boundaries: chrom, start, end and strength (NaN if the list has none)."""
+    """Turns a list of boundaries, or of domains, into 200 kb boundaries.
+
+    A boundary keeps its centre. Domains give the midpoints between neighbours, but not across
+    a TopDom gap of over 200 kb; nested ones give their ends, with those within 50 kb as one.
+
+    Args:
+        source: A BED file, a data frame, or the result of `call_tads`.
+        genome: From `load_genome`.
+        label_format: "boundaries" or "domains"; "auto" tells them by their widths.
+
+    Returns:
+        chrom, start, end and strength (NaN if the list has none), sorted.
+    """
     if label_format not in LABEL_FORMATS:
         raise InputError(f"the label format is one of {', '.join(LABEL_FORMATS)}.")
     label = label_of(source)
@@ -40,6 +52,15 @@ def load_boundaries(source: Source, genome: Genome, *, label_format: str = "auto
     if found.empty:
         raise InputError(f"{label} gives no boundary: no chromosome has two domains.")
     return boundaries_at(genome, found.chrom, found.centre.to_numpy(), found.strength.to_numpy())
+
+
+def as_boundaries(source: Source, genome: Genome) -> pd.DataFrame:
+    """`load_boundaries`, unless that has been done."""
+    if isinstance(source, pd.DataFrame) and list(source) == ["chrom", "start", "end", "strength"]:
+        widths = source.end - source.start
+        if source.chrom.isin(genome.sizes).all() and widths.median() == 2 * HALF_WIDTH:
+            return source
+    return load_boundaries(source, genome)
 
 
 def boundaries_at(
@@ -83,7 +104,7 @@ def _lists_domains(frame: pd.DataFrame, label: str) -> bool:
     if covered >= 0.5 or width.median() > 2.5 * HALF_WIDTH or _is_nested(frame):
         return True
     raise InputError(
-        f"{label} may list boundaries or domains. Set label_format to boundaries or domains."
+        f"{label} may list boundaries or domains. Say which, as in --label_format=domains."
     )
 
 

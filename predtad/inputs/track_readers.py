@@ -25,9 +25,17 @@ from predtad.inputs.tracks import Methylation, Sample, Signal, Track
 def load_sample(
     genome: Genome, tracks: Tracks, *, name: str = "sample", chain: PathLike | None = None
 ) -> Sample:
-    """`tracks` maps each name to a file or a data frame, or to a list of replicates.
+    """Reads one sample's tracks, and refuses those of another build or of another kind.
 
-    `chain` lifts them to `genome` from another build.
+    Args:
+        genome: From `load_genome`.
+        tracks: Maps each track's name to a file or a data frame, or to a list of replicates.
+            Words such as "CTCF=ctcf.bed,RAD21=rad21.bed" do too.
+        name: The sample's, in reports.
+        chain: A UCSC chain file that lifts the peaks to `genome` from another build.
+
+    Returns:
+        The sample, with its replicates pooled.
     """
     replicates = {
         track: [dataclasses.replace(file, chain=file.chain or chain) for file in files]

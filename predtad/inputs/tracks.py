@@ -35,6 +35,8 @@ Track = Peaks | Signal | Methylation
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Sample:
+    """One sample's tracks by name, on a genome."""
+
     genome: Genome
     tracks: dict[str, Track]
     name: str = "sample"

@@ -105,7 +105,7 @@ class _Study:
     def compare(self) -> Stage:
         section, seed = self._config.compare, self._config.seed
         samples = self._compared()
-        settings, inputs = self._depends(samples, predicted=not section.called)
+        settings, inputs = self._depends(samples, predicted=not all(s.boundaries for s in samples))
         blacklist = self._file("compare.blacklist")
         run = functools.partial(
             compare_files,
@@ -128,7 +128,9 @@ class _Study:
         if not given["genes"]:
             raise InputError("the stage genes needs a gene table: set genes.genes.")
         inputs = GeneInputs(**given)
-        options = {field: section[field] for field in ("window", "loci", "permutations")}
+        options = {
+            field: section[field] for field in ("window", "uncertain", "loci", "permutations")
+        }
         cutoffs = Cutoffs(section.max_p, section.min_log2_fold, section.adjusted)
         # The last stage reads its tables now as well, so that a fault in one costs no work.
         genes, _, _ = inputs.load(self._genome, [one.name for one in self._compared()], cutoffs)
@@ -157,7 +159,15 @@ class _Study:
             raise InputError(
                 "the stage compare needs compare.normal, and another sample in the sheet."
             )
-        return self._samples([normal, *(section.others or listed)], predicted=not section.called)
+        names = [normal, *(section.others or listed)]
+        first, *others = self._samples(names, predicted=not section.called)
+        # The study's map is of the sample that PredTAD learns from, and says more than its tracks.
+        mapped = "tads" in self._config and normal.lower() == self._config.predtad.sample.lower()
+        if mapped and not section.called and not self._config.get("enhance", {}).get("chroms"):
+            first = dataclasses.replace(first, boundaries=self._workdir / CALLS)
+        if section.called and not first.boundaries:
+            raise InputError(f"compare.called needs a `boundaries` row for {normal} in the sheet.")
+        return [first, *others]
 
     def _sheet_names(self) -> list[str]:
         if "sheet" not in self._paths:
@@ -169,21 +179,14 @@ class _Study:
     def _samples(self, names: list[str], *, predicted: bool) -> list[SampleFiles]:
         everyone, samples = self._sheet_names(), []
         for sample in find_samples(list(map(str, names)) or everyone, self._paths["sheet"]):
-            if not predicted and not sample.boundaries:
-                raise InputError(
-                    f"compare.called needs a `boundaries` row for {sample.name} in the sheet."
-                )
-            if predicted and not self._known & {file.track for file in sample.tracks}:
+            called = None if predicted else sample.boundaries
+            if not called and not self._known & {file.track for file in sample.tracks}:
                 check_names([file.track for file in sample.tracks] or ["(none)"], self._known)
             chain = self._paths.get("chain")
             tracks = [
                 dataclasses.replace(file, chain=file.chain or chain) for file in sample.tracks
             ]
-            samples.append(
-                SampleFiles(
-                    sample.name or "sample", tracks, None if predicted else sample.boundaries
-                )
-            )
+            samples.append(SampleFiles(sample.name or "sample", tracks, called))
         return samples
 
     def _options(self) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class Runner:
         self.workdir, self._config = workdir, config
         self.ran: list[str] = []
         path = workdir / RECORD
-        record = read_record(path, FORMAT_VERSION, "launch/pipeline.py") if path.exists() else {}
+        record = read_record(path, FORMAT_VERSION, "predtad pipeline") if path.exists() else {}
         self._stages: dict[str, Any] = record.get("stages", {})
         self._digests: dict[str, Any] = record.get("file_digests", {})
         self._current: list[str] = []

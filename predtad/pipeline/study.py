@@ -13,7 +13,15 @@ from predtad.pipeline.study_config import completed_study
 
 
 def run_study(config: ConfigDict, workdir: PathLike) -> list[str]:
-    """Returns the names of the stages that ran; the others were left out or up to date."""
+    """Runs the stages that a config has sections for, as `predtad pipeline` does.
+
+    Args:
+        config: The study's; docs/guides/pipeline.md lists its sections.
+        workdir: Gets a folder for each stage.
+
+    Returns:
+        The names of the stages that ran; the others were left out or up to date.
+    """
     config, folder = completed_study(config), Path(workdir).expanduser().absolute()
     if not (folder / RECORD).exists() and folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder} holds files of something else. Name a new workdir.")
@@ -25,7 +33,9 @@ def run_study(config: ConfigDict, workdir: PathLike) -> list[str]:
     # Every stage is built, and so checked, before the first one runs.
     stages = [*contact_stages(config, runner), *predtad_stages(config, folder)]
     if not stages and "simulate" not in config:
-        raise InputError("the config has no stage to run. docs/pipeline.md lists the sections.")
+        raise InputError(
+            "the config has no stage to run. docs/guides/pipeline.md lists the sections."
+        )
     for stage in stages:
         runner.run(stage)
     return runner.ran

@@ -7,7 +7,7 @@ from ml_collections import ConfigDict
 
 from hicarn_jax import config as enhancer_config
 from hicarn_jax.callers.domains.insulation import DEFAULT_MIN_STRENGTH
-from hicarn_jax.common.configs import overlay
+from hicarn_jax.common.configs import overlay, section
 from predtad import config as predtad_config
 from predtad.genes.enrichment import PERMUTATIONS
 from predtad.genes.expression import Cutoffs
@@ -33,6 +33,7 @@ _STAGE_SECTIONS: dict[str, dict[str, Any]] = {
         **dataclasses.asdict(Cutoffs()),
         "loci": (),
         "window": WINDOW,
+        "uncertain": False,
         "permutations": PERMUTATIONS,
     },
 }
@@ -42,7 +43,7 @@ def completed_study(given: ConfigDict) -> ConfigDict:
     """The sections that `given` has, each over its defaults. A mistyped field is refused."""
     config = enhancer_config.default_config(given.get("method", enhancer_config.DEFAULT_MODEL))
     config.predtad = predtad_config.default_config().predtad
-    config.update(_STAGE_SECTIONS)
+    config.update({name: section(fields) for name, fields in _STAGE_SECTIONS.items()})
     overlay(config, given)
     for name in (*_STAGE_SECTIONS, "predtad", "enhance"):
         if name not in given:

@@ -6,10 +6,9 @@ from matplotlib.patches import Patch
 
 from hicarn_jax.common.page import Page, plot_text
 from predtad.changes.alteration import Alteration
-from predtad.changes.classes import CLASSES, GAINED, LOST
+from predtad.changes.classes import CLASSES, GAINED, LOST, UNCERTAIN
 from predtad.changes.comparison import Comparison
 from predtad.changes.distributions import track_levels
-from predtad.changes.trust import trust_statement
 from predtad.report.figures import CLASS_COLOURS, importance_bars, panels
 
 _MOST_PANELS = 40
@@ -19,29 +18,38 @@ def comparison_report(
     comparison: Comparison, tests: pd.DataFrame, alteration: Alteration | None
 ) -> Page:
     page = changes_page(comparison, "Boundary changes")
-    changes = comparison.changes[comparison.changes.change.isin([LOST, GAINED])]
-    page.heading("The strongest changes")
-    strongest = changes.sort_values("strength", ascending=False, kind="stable")
-    page.table(strongest.drop(columns=["name", "note"]), most=15)
+    rank = "probability" if comparison.predicted else "strength"
+    changes = comparison.changes.sort_values(rank, ascending=False, kind="stable")
+    for title, kinds, hidden in (
+        ("likeliest" if comparison.predicted else "strongest", [LOST, GAINED], ["direction"]),
+        ("likeliest uncertain", [UNCERTAIN], ["change", "marginal"]),
+    ):
+        if len(rows := changes[changes.change.isin(kinds)]):
+            page.heading(f"The {title} changes")
+            rows = rows.drop(columns=["name", "note", *hidden]).dropna(axis=1, how="all")
+            page.table(rows, most=15)
     if not comparison.profiles:
         page.text("No tracks were given, so there are no track tests and no alteration model.")
         return page
     page.heading("Tracks at each class of boundary")
     if comparison.predicted:
         page.note(
-            "These classes were predicted from these very tracks. The tests and the alteration "
-            "model below show what drove the predictions; they are no evidence for them."
+            "These classes were predicted from these very tracks. The tests below show what "
+            "drove the predictions; they are no evidence for them."
         )
     if len(tests):
         page.figure(
             _distributions(comparison),
-            "Each track's level in a boundary, where 1 is the genome's mean. Dots are class means.",
+            "Each track's level in a boundary, where 1 is the genome's mean. Dots are class means. "
+            "A * marks a track that was cut to match.",
         )
         page.text("Welch's t-test between classes, the smallest p-values first.")
         page.table(tests, most=15)
-    if len(counts := comparison.peak_counts):
-        page.text("Tracks that the samples share are cut to the same number of strongest peaks.")
-        page.table(counts[counts.duplicated("track", keep=False)], most=100)
+    if notes := comparison.track_notes:
+        page.text("For these tests and figures, shared tracks keep only their strongest peaks:")
+        page.bullets(f"{track} of {sample}: {note}" for (sample, track), note in notes.items())
+    if comparison.predicted:
+        return page
     page.heading("The alteration model")
     if alteration is None:
         page.text("Not fitted: it needs two chromosomes, and ten boundaries of each class.")
@@ -65,12 +73,11 @@ def changes_page(comparison: Comparison, title: str) -> Page:
     normal, *others = comparison.samples
     page, margins = Page(f"{title}: {', '.join(others)} against {normal}"), comparison.margins
     if comparison.predicted:
-        page.note(trust_statement())
+        page.note(str(comparison.trust))
         rule = (
-            f"A change is a difference in probability above {margins['change']:.2f}, which "
-            "thinning one sample's own peaks causes at 1% of boundaries; its strength is that "
-            f"difference. Up to {margins['marginal']:.2f}, which thinning exceeds at 0.1%, "
-            "it is marginal."
+            "A predicted change counts only if it is more likely than not and, where both samples "
+            "have CTCF, that is weaker in the one without the boundary. Other differences are "
+            "uncertain. Below a probability of 2/3, a change is marginal."
         )
     elif comparison.changes.strength.isna().all():
         rule = "The lists give no strengths, so marginal changes cannot be told from firm ones."
@@ -113,7 +120,8 @@ def _distributions(comparison: Comparison) -> Figure:
                 boxprops={"facecolor": CLASS_COLOURS[name], "linewidth": 0.5},
                 medianprops={"color": "black"},
             )
-        plot.set_xticks(range(len(samples)), [plot_text(sample) for sample in samples])
+        names = [sample + "*" * ((sample, track) in comparison.track_notes) for sample in samples]
+        plot.set_xticks(range(len(samples)), [plot_text(name) for name in names])
         plot.set_xlim(-0.6, len(samples) - 0.4)
         plot.set_title(plot_text(track), fontsize=9)
     handles = [Patch(color=colour, label=name) for name, colour in CLASS_COLOURS.items()]

@@ -13,8 +13,8 @@ from predtad.report.figures import BLUE, ORANGE, panels
 from predtad.report.locus import Locus, locus_figure
 
 _SHOWN = [
-    *("rank", "symbol", "change", "boundary", "strength", "marginal", "adjacent", "distance"),
-    *("expression", "log2_fold_change", "p"),
+    *("rank", "symbol", "change", "boundary", "strength", "probability", "marginal"),
+    *("adjacent", "distance", "expression", "log2_fold_change", "p"),
 ]
 
 
@@ -22,12 +22,14 @@ def genes_report(findings: Findings, loci: list[Locus]) -> Page:
     comparison, cutoffs = findings.comparison, findings.cutoffs
     page = changes_page(comparison, "Genes at boundary changes")
     page.heading("Genes")
+    if findings.left_out:
+        page.text(findings.left_out)
     page.table(findings.counts)
     share = findings.counts.coding.iloc[-1] / max(findings.genes.coding.sum(), 1)
     page.text(
-        f"Within {findings.window / 1e6:g} Mb of a change lie {share:.0%} of all coding genes, so "
-        "being near one says little. Genes are ranked: first those in the two domains adjacent "
-        "to the change, then by distance. genes.tsv has them all."
+        f"Within {findings.window / 1e6:g} Mb of a change lie {share:.0%} of all coding genes. "
+        "Coding genes that changed expression are ranked first; within each kind, those in the "
+        "two domains adjacent to the change, and then the nearest. genes.tsv has them all."
     )
     kinds = ["up or down" if "expression" in findings.genes else "coding"]
     kinds += ["on the gene list"] if "listed" in findings.genes else []

@@ -1,5 +1,6 @@
 """`predtad compare`: from the files of each sample to a folder of changes."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,19 +8,21 @@ from pathlib import Path
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike, atomic_folder
+from hicarn_jax.common.tracks.builds import build_named
 from hicarn_jax.common.tracks.files import BOUNDARIES, TrackFile, resolve
-from hicarn_jax.common.tracks.placing import place
 from predtad.changes.called import compare_called
-from predtad.changes.comparison import Comparison
-from predtad.changes.predicted import compare_predicted
+from predtad.changes.comparison import Comparison, check_sample_names
+from predtad.changes.predicted import compare_calls
 from predtad.inputs.annotation import load_annotation
 from predtad.inputs.assemblies import load_genome
+from predtad.inputs.genome import Genome
 from predtad.inputs.labels import load_boundaries
 from predtad.inputs.records import read_record
 from predtad.inputs.track_files import read_sheet, sample_in
 from predtad.inputs.track_readers import load_sample
+from predtad.inputs.tracks import Sample
 from predtad.model import prediction
-from predtad.model.stored import load_model
+from predtad.model.stored import Model, load_model
 from predtad.workflows.changes_folder import write_comparison
 
 
@@ -31,6 +34,7 @@ class SampleFiles:
     # What `predtad predict` was given, where the sample comes from its output.
     model: str | None = None
     annotation: Mapping[str, PathLike] = dataclasses.field(default_factory=dict)
+    folder: Path | None = None
 
 
 def find_samples(words: Sequence[str], sheet: PathLike | None = None) -> list[SampleFiles]:
@@ -60,7 +64,7 @@ def find_samples(words: Sequence[str], sheet: PathLike | None = None) -> list[Sa
 
 def compare_files(
     out_dir: PathLike,
-    assembly: PathLike,
+    assembly: PathLike | None,
     samples: Sequence[SampleFiles],
     *,
     model: PathLike | None = None,
@@ -71,41 +75,82 @@ def compare_files(
     skip_unknown: bool = False,
     seed: int = 0,
 ) -> Comparison:
-    """The first sample is the normal one. With no called boundaries, they are predicted."""
-    called = {one.name: one.boundaries for one in samples if one.boundaries}
-    if 0 < len(called) < len(samples):
-        raise InputError(
-            f"only {listing(called)} has called boundaries. Called and predicted ones differ "
-            "more than samples do, so give boundaries for every sample or for none."
-        )
+    """The first sample is the normal one. Those without called boundaries are predicted."""
     inputs = [path for one in samples for file in one.tracks for path in file.paths]
-    inputs += [*called.values(), *([resolve(blacklist)] if blacklist else [])]
+    inputs += [resolve(path) for path in (*(one.boundaries for one in samples), blacklist) if path]
+    inputs += [one.folder / prediction.RECORD for one in samples if one.folder]
+    check_sample_names([one.name for one in samples])
     with atomic_folder(out_dir, inputs=inputs) as scratch:
-        genome = load_genome(assembly, gaps)
-        listed = place(read_intervals(blacklist), genome, str(blacklist)) if blacklist else None
-        if called:
-            boundaries = {
-                name: load_boundaries(path, genome, label_format=label_format)
-                for name, path in called.items()
-            }
+        genome = _genome_of(samples, assembly, gaps)
+        called = {
+            one.name: load_boundaries(one.boundaries, genome, label_format=label_format)
+            for one in samples
+            if one.boundaries
+        }
+        if len(called) == len(samples):
             loaded = [load_sample(genome, s.tracks, name=s.name) for s in samples if s.tracks]
-            result = compare_called(genome, boundaries, loaded, blacklist=listed, seed=seed)
+            result = compare_called(genome, called, loaded, blacklist=blacklist or None, seed=seed)
         else:
-            if not model and len({one.model for one in samples}) > 1:
+            models = {one.model for one in samples if not one.boundaries}
+            if not model and len(models) > 1:
                 raise InputError(
                     "the samples were predicted by different models. Name one with --model."
                 )
-            trained = load_model(model or samples[0].model)
-            shared = set.intersection(*({file.track for file in one.tracks} for one in samples))
-            loaded = []
-            for one in samples:
-                files = [file for file in one.tracks if file.track in shared] or one.tracks
-                files = prediction.known_files(files, trained, skip_unknown=skip_unknown)
-                loaded.append(load_sample(genome, files, name=one.name))
-            notes = load_annotation(genome, **(annotation or samples[0].annotation))
-            result = compare_predicted(loaded, trained, notes, blacklist=listed, seed=seed)
+            trained = load_model(model or models.pop())
+            loaded = [_load(one, samples, genome, trained, skip_unknown) for one in samples]
+            calls = [
+                called[one.name]
+                if one.boundaries
+                else prediction.predict(
+                    own, trained, load_annotation(genome, **(annotation or one.annotation))
+                )
+                for one, own in zip(samples, loaded, strict=True)
+            ]
+            result = compare_calls(loaded, calls, blacklist=blacklist or None, seed=seed)
         write_comparison(result, scratch, seed=seed)
     return result
+
+
+def _genome_of(
+    samples: Sequence[SampleFiles], assembly: PathLike | None, gaps: PathLike | None
+) -> Genome:
+    predicted = {one.name: one.folder for one in samples if one.folder}
+    if not (assembly or predicted):
+        raise InputError("name the samples' build, as in --assembly=hg38.")
+    genomes = {"--assembly": load_genome(assembly, gaps)} if assembly else {}
+    for name, folder in predicted.items():
+        # An early record does not hold the sizes of a genome that has no name.
+        with contextlib.suppress(*[InputError] * bool(assembly)):
+            genomes[name] = recorded_genome(folder)
+    (first, genome), *others = genomes.items()
+    for name, other in others:
+        if any(other.sizes.get(chrom, size) != size for chrom, size in genome.sizes.items()):
+            raise InputError(f"{name} was predicted in {other.name}, but {first} is {genome.name}.")
+    return genome if assembly or not gaps else load_genome(genome.sizes, gaps)
+
+
+def recorded_genome(folder: Path) -> Genome:
+    record = read_record(folder / prediction.RECORD, prediction.FORMAT_VERSION, "predtad predict")
+    if not (build_named(record["assembly"]) or "sizes" in record):
+        raise InputError(f"{folder} does not name its genome. Give it with --assembly.")
+    return load_genome(build_named(record["assembly"]) or record["sizes"], record.get("gaps"))
+
+
+def _load(
+    own: SampleFiles,
+    samples: Sequence[SampleFiles],
+    genome: Genome,
+    model: Model,
+    skip_unknown: bool,
+) -> Sample:
+    """A track that only some samples have is no reason to refuse them."""
+    files, names = own.tracks, [{file.track for file in one.tracks} for one in samples]
+    if own.boundaries and not files:
+        return Sample(genome, {}, own.name)
+    if not own.boundaries:
+        lenient = skip_unknown or set.intersection(*names) <= set(model.tracks)
+        files = prediction.known_files(files, model, skip_unknown=lenient)
+    return load_sample(genome, files, name=own.name)
 
 
 def _from_path(path: Path, name: str) -> SampleFiles:
@@ -115,7 +160,7 @@ def _from_path(path: Path, name: str) -> SampleFiles:
         return _from_prediction(path, name)
     frame = read_intervals(path)
     if "name" in frame and frame["name"].str.startswith(prediction.PREDICTED).all():
-        # Predicted boundaries are made again, from the tracks that the samples share.
+        # Predicted boundaries are made again from their tracks, which the comparison needs too.
         return _from_prediction(path.parent, name)
     stem = path.name.split(".")[0]
     generic = stem.lower() in ("boundaries", "tads", "domains")
@@ -126,7 +171,7 @@ def _from_prediction(folder: Path, name: str) -> SampleFiles:
     record = read_record(folder / prediction.RECORD, prediction.FORMAT_VERSION, "predtad predict")
     tracks = [TrackFile(*entry) for entry in record["tracks"]]
     name = name or (folder.absolute().name if record["sample"] == "sample" else record["sample"])
-    return SampleFiles(name, tracks, None, record["model"], record["annotation"])
+    return SampleFiles(name, tracks, None, record["model"], record["annotation"], folder)
 
 
 def _with_sheet(sample: SampleFiles, files: list[TrackFile]) -> SampleFiles:

@@ -42,10 +42,10 @@ def run_demo(out_dir: PathLike, *, seed: int = 0) -> None:
     _LOG.info("2. predict: the tumour's boundaries from its tracks")
     tracks = gather_tracks(sheet=sheet, sample="tumour")
     predict_files(out / "tumour", sizes, tracks, name="tumour", model=out / "model")
-    _LOG.info("3. compare: what the tumour gained and lost")
-    samples = find_samples(["normal", "tumour"], sheet)
+    _LOG.info("3. compare: the tumour's tracks against the normal sample's Hi-C")
+    samples = find_samples([str(data / "normal.boundaries.bed"), "tumour"], sheet)
     compare_files(out / "compare", sizes, samples, model=out / "model", seed=seed)
-    _LOG.info("4. genes: what lies beside the changes")
+    _LOG.info("4. genes: what lies beside the changes, uncertain ones included")
     inputs = GeneInputs(
         data / "genes.tsv",
         expression=data / "expression.tsv",
@@ -54,4 +54,4 @@ def run_demo(out_dir: PathLike, *, seed: int = 0) -> None:
         patients=data / "patients.tsv",
         survival_column="marker",
     )
-    report_genes(out / "compare", out / "genes", inputs, seed=seed)
+    report_genes(out / "compare", out / "genes", inputs, uncertain=True, seed=seed)

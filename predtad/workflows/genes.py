@@ -9,9 +9,9 @@ import pandas as pd
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.gene_tables import read_genes
+from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.common.output import PathLike, atomic_folder
 from hicarn_jax.common.spreadsheet import write_tsv
-from predtad.changes.trust import trust_statement
 from predtad.genes.enrichment import PERMUTATIONS, enrich
 from predtad.genes.expression import Cutoffs, contrast_sign, join_expression
 from predtad.genes.findings import Findings
@@ -40,7 +40,7 @@ class GeneInputs:
 
     def __post_init__(self) -> None:
         if bool(self.patients) != bool(self.survival_column):
-            raise InputError("survival needs both patients and survival_column.")
+            raise InputError("survival needs both --patients and --survival_column.")
 
     @property
     def files(self) -> list[PathLike]:
@@ -70,30 +70,40 @@ def report_genes(
     inputs: GeneInputs,
     *,
     cutoffs: Cutoffs | None = None,
-    window: int = WINDOW,
+    window: Length = WINDOW,
+    uncertain: bool = False,
     loci: Sequence[str] = (),
     permutations: int = PERMUTATIONS,
     seed: int = 0,
 ) -> Findings:
     """`loci` are genes or regions to draw; by default, the first genes of the ranking."""
-    if window < 0 or permutations < 1:
-        raise InputError("the window cannot be negative, and there must be a permutation.")
+    window = to_bp(window, "window")
+    if permutations < 1:
+        raise InputError("--permutations must be at least 1.")
     comparison, cutoffs = read_comparison(comparison_dir), cutoffs or Cutoffs()
     protected = [*inputs.files, Path(comparison_dir) / "report.html"]
     with atomic_folder(out_dir, inputs=protected) as scratch:
         genes, sets, survival = inputs.load(comparison.genome, comparison.samples, cutoffs)
-        near = genes_near_changes(comparison, genes, window)
+        near = genes_near_changes(comparison, genes, window, uncertain=uncertain)
         findings = Findings(comparison, genes, near, window, cutoffs, survival=survival)
         regions = named_loci(loci, genes, comparison.genome) or first_loci(findings)
         if sets:
             findings.pathways = enrich(
-                comparison, genes, sets, window=window, permutations=permutations, seed=seed
+                comparison,
+                genes,
+                sets,
+                window=window,
+                uncertain=uncertain,
+                permutations=permutations,
+                seed=seed,
             )
         _write_tables(findings, scratch)
         genes_report(findings, regions).write(scratch / "report.html")
     _LOG.info("%s\nWrote %s", findings.counts.to_string(index=False), Path(out_dir) / "report.html")
     if comparison.predicted:
-        _LOG.warning(trust_statement())
+        _LOG.warning(comparison.trust)
+    if left_out := findings.left_out:
+        _LOG.info(left_out)
     return findings
 
 

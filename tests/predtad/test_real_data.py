@@ -85,6 +85,7 @@ def test_the_worked_example(run, folder, tmp_path):
     assert status == 0
     ret = pd.read_csv(tmp_path / "g" / "genes.tsv", sep="\t").query("symbol == 'RET'").iloc[0]
     assert (ret.boundary, ret.change, ret.expression) == ("chr10:43600000-43800000", "lost", "up")
+    assert ret["rank"] <= 50
     assert ret.marginal
     assert ret.adjacent
     # Tumours with the oestrogen receptor spread later.

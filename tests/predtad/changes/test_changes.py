@@ -1,4 +1,5 @@
 import dataclasses
+import types
 
 import numpy as np
 import pandas as pd
@@ -6,9 +7,14 @@ import pytest
 from scipy import stats
 
 import predtad
+from hicarn_jax.common.ranges import nearest
 from predtad.changes.distributions import track_levels
+from predtad.changes.predicted import compare_calls
+from predtad.inputs.labels import boundaries_at
 from predtad.model.scores import count_matches
 from predtad.workflows.changes_folder import read_comparison, write_comparison
+
+CHANGES = ["lost", "gained"]
 
 
 @pytest.fixture
@@ -75,30 +81,132 @@ def test_what_cannot_be_assessed_is_not_lost(small, listed, bed):
     assert list(changes.start[changes.change == "lost"]) == [1_900_000]
 
 
-def test_predicted_changes_are_the_planted_ones(trained, samples, called):
-    predicted = predtad.compare_predicted(list(samples.values()), trained.model).changes
-    calls, true = (f[f.change.isin(["lost", "gained"])] for f in (predicted, called.changes))
-    right = sum(
-        count_matches(calls[calls.change == k], true[true.change == k]) for k in ("lost", "gained")
+@pytest.fixture(scope="module")
+def predictions(trained, samples):
+    return {name: predtad.predict(one, trained.model) for name, one in samples.items()}
+
+
+@pytest.fixture(scope="module")
+def predicted(samples, predictions):
+    return compare_calls(list(samples.values()), list(predictions.values()))
+
+
+def share_planted(calls, called):
+    true = called.changes
+    right = (count_matches(calls[calls.direction == k], true[true.change == k]) for k in CHANGES)
+    return sum(right) / len(calls)
+
+
+def test_the_likeliest_differences_are_the_planted_ones(predicted, called):
+    changes = predicted.changes
+    assert share_planted(changes.nlargest(10, "probability"), called) >= 0.8
+    assert (changes.probability[changes.change.isin(CHANGES)] > 0.5).all()
+    assert changes.probability[changes.change == "uncertain"].between(0, 1).all()
+    assert (
+        changes["name"][changes.probability[changes.change == "uncertain"].idxmax()]
+        == "uncertain_1"
     )
-    assert right >= 0.8 * len(calls)
-    assert right >= 0.4 * len(true)
+    assert predtad.fit_alteration_model(predicted) is None
 
 
-@pytest.mark.parametrize("poorer", ["strongest", "random_part"])
-def test_a_poorer_experiment_does_not_pass_for_change(trained, samples, poorer):
+def test_changes_agree_with_each_samples_own_prediction(predicted, predictions):
+    changes = predicted.changes
+    for name, own in predictions.items():
+        pd.testing.assert_frame_equal(predicted.boundaries[name], own.boundaries)
+        near = nearest(changes, own.boundaries)[1] <= 200_000
+        assert near[changes.found_in.str.contains(name)].all()
+        assert not near[changes.change == ("gained" if name == "normal" else "lost")].any()
+
+
+def flat(genome, *peaks):
+    """A prediction that is low but for a boundary at each (centre on chr1 in Mb, probability)."""
+    probability, (at, heights) = np.full(genome.n_bins, 0.01), np.array(peaks).T
+    for middle, height in zip((at * 100).astype(int), heights, strict=True):
+        probability[middle - 5 : middle + 5] = height
+    boundaries = boundaries_at(genome, pd.Series(["chr1"] * len(at)), at * 1e6, heights)
+    return types.SimpleNamespace(probability=probability, boundaries=boundaries)
+
+
+@pytest.fixture
+def ctcf(small, bed):
+    """A sample with a weak peak every 50 kb, and strong ones about each of the places."""
+
+    def load(name, *places, without=(0, 0)):
+        rows = [("chr1", x, x + 200, 1 + x % 7) for x in range(0, 20_000_000, 50_003)]
+        rows += [
+            ("chr1", int(x * 1e6) + d, int(x * 1e6) + d + 200, 99)
+            for x in places
+            for d in (-9000, 9000, 19_000)
+        ]
+        rows = [row for row in rows if not without[0] * 1e6 < row[1] < without[1] * 1e6]
+        return predtad.load_sample(small, {"CTCF": bed(rows, "signal")}, name=name)
+
+    return load
+
+
+def certain(log_odds):
+    fits = [{"weights": {}, "intercept": log_odds}]
+    kinds = ("chip against chip", "hic against chip", "chip against hic")
+    return {"regressions": dict.fromkeys(kinds, fits)}
+
+
+@pytest.mark.parametrize(("log_odds", "change"), [(1.0, "lost"), (-0.1, "uncertain")])
+def test_a_change_must_be_likely_and_show_in_ctcf(small, ctcf, log_odds, change):
+    samples = [ctcf("n", 2, 5, 8, 11, 14), ctcf("t", 2, 8, 14, without=(10.7, 11.3))]
+    calls = [
+        flat(small, *((x, 0.9) for x in (2, 5, 8, 11, 14))),
+        flat(small, (2, 0.8), (14.19, 0.6)),
+    ]
+    comparison = compare_calls(samples, calls, fitted=certain(log_odds))
+    changes = comparison.changes
+    # In turn: kept; CTCF gone; CTCF the same; no peaks at all; only a neighbour touches.
+    assert list(changes.change) == ["conserved", change, "uncertain", "not assessable", "uncertain"]
+    assert changes.probability[1] == pytest.approx(1 / (1 + np.exp(-log_odds)))
+    assert changes.found_in[4] == "n"
+    assert ("none is lost or gained" in comparison.trust) == (change == "uncertain")
+
+
+def test_a_chromosome_that_one_sample_lacks_is_not_assessable(samples, predictions, trained):
+    tumour = samples["tumour"]
+    part = tumour.with_tracks({n: t.on({"chr1", "chr2"}) for n, t in tumour.tracks.items()})
+    calls = [predictions["normal"], predtad.predict(part, trained.model)]
+    comparison = compare_calls([samples["normal"], part], calls)
+    rest = comparison.changes[~comparison.changes.chrom.isin(["chr1", "chr2"])]
+    assert len(rest) > 100
+    assert set(rest.note) == {"no peaks on this chromosome in tumour"}
+    whole, used = len(samples["normal"].tracks["CTCF"]), comparison.peak_counts.peaks_used[0]
+    assert comparison.track_notes["normal", "CTCF"].startswith(f"cut from {whole:,} to {used:,}")
+
+
+def test_hic_of_the_normal_sample_needs_no_tracks(trained, samples, study, called):
+    lists = {"normal": study / "normal.boundaries.bed"}
+    comparison = predtad.compare_predicted([samples["tumour"]], trained.model, boundaries=lists)
+    assert comparison.samples == ["normal", "tumour"]
+    losses = comparison.changes[comparison.changes.direction == "lost"]
+    assert share_planted(losses.nlargest(8, "probability"), called) >= 0.75
+
+
+def test_a_poorer_experiment_does_not_pass_for_change(trained, samples, predictions):
     whole, rng = samples["normal"], np.random.default_rng(5)
-    tracks = {
-        n: getattr(t, poorer)(len(t) // 3, rng) for n, t in whole.tracks.items() if n != "H3K4me3"
-    }
+    tracks = {name: track.strongest(len(track) // 3, rng) for name, track in whole.tracks.items()}
     poor = dataclasses.replace(whole, tracks=tracks, name="poor")
-    comparison = predtad.compare_predicted([whole, poor], trained.model)
-    changes = comparison.changes[comparison.changes.change.isin(["lost", "gained"])]
-    assert (~changes.marginal).sum() <= 0.02 * len(comparison.changes)
-    assert list(comparison.peak_counts.groupby("track").peaks_used.nunique()) == [1, 1, 1]
-    plain = {one.name: predtad.predict(one, trained.model).boundaries for one in (whole, poor)}
-    unmatched = predtad.compare_called(whole.genome, plain).changes.change.isin(["lost", "gained"])
-    assert unmatched.sum() > 3 * len(changes)
+    calls = [predictions["normal"], predtad.predict(poor, trained.model)]
+    first, second = (
+        compare_calls([whole, poor], calls, seed=seed, fitted=certain(5.0)).changes
+        for seed in (0, 1)
+    )
+    assert (first.change == "uncertain").any()
+    assert not first.change.isin(CHANGES).any()
+    pd.testing.assert_frame_equal(first, second)
+
+
+def test_genes_leave_uncertain_changes_out_unless_asked(predicted, study):
+    plain, asked = (
+        predtad.genes_near_changes(predicted, study / "genes.tsv", "200kb", uncertain=flag)
+        for flag in (False, True)
+    )
+    assert (plain.probability > 0.5).all()
+    assert len(asked[~asked.uncertain]) == len(plain) < len(asked)
 
 
 def test_track_tests_are_welchs(called):

@@ -46,6 +46,11 @@ def test_adjacent_domains_rank_before_nearer_genes(small, bed, genes):
         ["RIGHT", True, 800_000],
         ["BEYOND", False, 449_000],
     ]
+    moved = genes.assign(
+        expression=np.where(genes.symbol == "LEFT", "unchanged", "up"),
+        coding=genes.symbol != "RIGHT",
+    )
+    assert list(predtad.genes_near_changes(comparison, moved).symbol) == ["BEYOND", "LEFT", "RIGHT"]
 
 
 @pytest.mark.parametrize(

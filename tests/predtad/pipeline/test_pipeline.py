@@ -77,6 +77,16 @@ def test_mistakes_are_refused_before_any_work(config, tmp_path, fields, message)
     assert not (tmp_path / "work").exists()
 
 
+def test_the_command_sets_fields_that_the_file_leaves_alone(run, tmp_path):
+    words = [
+        f"--config={ROOT / 'configs/demo.py'}",
+        f"--workdir={tmp_path}",
+        "--config.genes.window=far",
+    ]
+    status, error = run("pipeline", *words)
+    assert (status, "--config.genes.window is a length" in error) == (1, True)
+
+
 def test_a_stage_that_failed_runs_again(tmp_path):
     def attempt(settings, action):
         runner = Runner(tmp_path, {"seed": 0})
@@ -87,6 +97,16 @@ def test_a_stage_that_failed_runs_again(tmp_path):
     with pytest.raises(ZeroDivisionError):
         attempt({"a": 2}, lambda: 1 / 0)
     assert attempt({"a": 1}, lambda: None) == ["one"]
+
+
+def test_a_workdir_of_format_1_is_up_to_date_for_its_own_release(tmp_path, monkeypatch):
+    shutil.copy(ROOT / "tests/predtad/saved_records/1/pipeline.json", tmp_path)
+    release = json.loads((tmp_path / "pipeline.json").read_text())["written_by"].split()[1]
+    monkeypatch.setattr("predtad.pipeline.runner.__version__", release)
+    runner = Runner(tmp_path, {"seed": 0})
+    runner.run(Stage("one", {"a": 1}, [], lambda: None))
+    runner.run(Stage("two", {"a": 3}, [], lambda: None))
+    assert runner.ran == ["two"]
 
 
 @pytest.mark.slow
