@@ -34,11 +34,12 @@ from predtad.model.stored import Model
 DATA = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
 GENOME = predtad.load_genome("hg19")
 _RAO = ("GM12878", "K562", "HeLa", "HUVEC")
-# For each kind of evidence, its own terms, and the one that CTCF peaks add.
+# For each kind of evidence, the terms of its regressions, the fullest first. In cross-validation,
+# CTCF's fall, motifs, the distances to neighbours and trees added next to nothing to these.
 _TERMS = {
-    "chip against chip": (["has_log_odds", "lacks_log_odds"], "ctcf_fall"),
-    "hic against chip": (["rank", "lacks_log_odds"], "lacks_ctcf"),
-    "chip against hic": (["has_log_odds"], "ctcf_fall"),
+    "chip against chip": [["has_log_odds", "lacks_log_odds"]],
+    "hic against chip": [["rank", "lacks_log_odds", "lacks_ctcf"], ["rank", "lacks_log_odds"]],
+    "chip against hic": [["has_log_odds"]],
 }
 
 
@@ -127,9 +128,9 @@ def fit() -> dict[str, list[dict[str, Any]]]:
         *pairs(list(itertools.combinations(_RAO, 2)), "Arrowhead"),
     ]
     fits: dict[str, list[dict[str, Any]]] = {}
-    for kind, (own, ctcf) in _TERMS.items():
+    for kind, choices in _TERMS.items():
         rows = pd.concat([examples(pair, kind) for pair in fitting]).dropna()
-        for names in ([*own, ctcf], own):
+        for names in choices:
             inputs = rows[[*names, "arrowhead", "depth"]]
             found = LogisticRegression(solver="newton-cholesky").fit(inputs, rows.real, rows.weight)
             weights = dict(zip(names, found.coef_[0].round(3).tolist(), strict=False))

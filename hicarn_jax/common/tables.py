@@ -40,7 +40,9 @@ class EmptyTableError(InputError):
 
 
 def label_of(source: Source) -> str:
-    return str(source) if isinstance(source, str | os.PathLike) else "the data frame"
+    if isinstance(source, str | os.PathLike):
+        return str(source)
+    return "the data frame" if isinstance(source, pd.DataFrame) else "the calls"
 
 
 def read_table(source: Source, *, known: Iterable[str] = (), fewest: int | None = None) -> Table:

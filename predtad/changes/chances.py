@@ -65,7 +65,7 @@ def change_probability(
         return pd.Series(1.0, inputs.index)
     fits = (fitted or _shipped())["regressions"][f"{has.source} against {lacks.source}"]
     fit = next(one for one in fits if set(one["weights"]) <= set(inputs))
-    weights = pd.Series(fit["weights"])
+    weights = pd.Series(fit["weights"], dtype=float)
     return special.expit(inputs[weights.index] @ weights + fit["intercept"])
 
 
