@@ -12,6 +12,7 @@ from predtad.changes.chances import LIKELY, trust_statement
 from predtad.inputs.genome import Genome
 
 PROBABILITY = "boundary probability"
+_UNSUPPORTED = "the tracks hardly differ"
 _COLUMNS = [
     *("chrom", "start", "end", "name", "change", "strength", "marginal", "found_in", "note"),
     *("direction", "probability"),
@@ -90,7 +91,7 @@ def change_table(
         change=change.mask(differs & ~(differs & likely), classes.UNCERTAIN),
         marginal=found.marginal.where(differs & likely, False),
         found_in=[", ".join(np.array(names)[row]) for row in has],
-        note=notes,
+        note=notes.mask(differs & ~(differs & likely) & (found.probability > LIKELY), _UNSUPPORTED),
         direction=change.where(differs, ""),
         probability=found.probability.where(differs),
     )

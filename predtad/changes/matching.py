@@ -25,9 +25,10 @@ def matched_tracks(
                 whole, (track, poorest) = len(track), _cut(track, name, samples, seed)
                 counts.append((name, sample.name, whole, len(track)))
                 if len(track) < whole:
-                    notes[sample.name, name] = (
-                        f"cut from {whole:,} to {len(track):,} peaks to match {poorest}"
+                    why = (
+                        "on shared chromosomes" if poorest == sample.name else f"to match {poorest}"
                     )
+                    notes[sample.name, name] = f"cut from {whole:,} to {len(track):,} peaks {why}"
             profiles[sample.name, name] = track_density(track, sample.genome).astype(np.float32)
     frame = pd.DataFrame(counts, columns=["track", "sample", "peaks", "peaks_used"])
     return frame.sort_values("track", kind="stable", ignore_index=True), profiles, notes

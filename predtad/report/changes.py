@@ -6,7 +6,7 @@ from matplotlib.patches import Patch
 
 from hicarn_jax.common.page import Page, plot_text
 from predtad.changes.alteration import Alteration
-from predtad.changes.classes import CLASSES, GAINED, LOST, UNCERTAIN
+from predtad.changes.classes import CLASSES, GAINED, LOST, NOT_ASSESSABLE, UNCERTAIN
 from predtad.changes.comparison import Comparison
 from predtad.changes.distributions import track_levels
 from predtad.report.figures import CLASS_COLOURS, importance_bars, panels
@@ -21,12 +21,16 @@ def comparison_report(
     rank = "probability" if comparison.predicted else "strength"
     changes = comparison.changes.sort_values(rank, ascending=False, kind="stable")
     for title, kinds, hidden in (
-        ("likeliest" if comparison.predicted else "strongest", [LOST, GAINED], ["direction"]),
+        (
+            "likeliest" if comparison.predicted else "strongest",
+            [LOST, GAINED],
+            ["direction", "note"],
+        ),
         ("likeliest uncertain", [UNCERTAIN], ["change", "marginal"]),
     ):
         if len(rows := changes[changes.change.isin(kinds)]):
             page.heading(f"The {title} changes")
-            rows = rows.drop(columns=["name", "note", *hidden]).dropna(axis=1, how="all")
+            rows = rows.drop(columns=["name", *hidden]).dropna(axis=1, how="all")
             page.table(rows, most=15)
     if not comparison.profiles:
         page.text("No tracks were given, so there are no track tests and no alteration model.")
@@ -46,7 +50,7 @@ def comparison_report(
         page.text("Welch's t-test between classes, the smallest p-values first.")
         page.table(tests, most=15)
     if notes := comparison.track_notes:
-        page.text("For these tests and figures, shared tracks keep only their strongest peaks:")
+        page.text("For these tests and figures, shared tracks are cut to their strongest peaks:")
         page.bullets(f"{track} of {sample}: {note}" for (sample, track), note in notes.items())
     if comparison.predicted:
         return page
@@ -92,7 +96,7 @@ def changes_page(comparison: Comparison, title: str) -> Page:
         f"Lost boundaries are in {normal} alone, and gained ones in every sample but {normal}. "
         f"Boundaries that overlap or touch are conserved. {rule}"
     )
-    reasons = comparison.changes.note[comparison.changes.note != ""].value_counts()
+    reasons = comparison.changes.note[comparison.changes.change == NOT_ASSESSABLE].value_counts()
     if len(reasons):
         page.text(f"Not assessable: {'; '.join(f'{why} ({n})' for why, n in reasons.items())}.")
     return page

@@ -39,8 +39,11 @@ def genes_report(findings: Findings, loci: list[Locus]) -> Page:
             f"change of more than {cutoffs.min_log2_fold:g} with "
             f"{'an adjusted' if cutoffs.adjusted else 'a raw'} p below {cutoffs.max_p:g}."
         )
-    page.text(f"The ranked genes that are {' and '.join(kinds)}:")
-    page.table(_shown(findings.candidates), most=25)
+    if len(findings.candidates):
+        page.text(f"The ranked genes that are {' and '.join(kinds)}:")
+        page.table(_shown(findings.candidates), most=25)
+    else:
+        page.note(f"No gene near a lost or gained boundary is {' and '.join(kinds)}.")
     for locus in loci:
         page.heading(f"Locus: {locus.title}")
         if len(own := findings.near[findings.near.symbol == locus.title]):

@@ -107,6 +107,12 @@ def compare_files(
                 for one, own in zip(samples, loaded, strict=True)
             ]
             result = compare_calls(loaded, calls, blacklist=blacklist or None, seed=seed)
+            result.track_notes.update(
+                ((one.name, file.track), "left out, as the model does not know it")
+                for one, own in zip(samples, loaded, strict=True)
+                for file in one.tracks
+                if file.track not in own.tracks
+            )
         write_comparison(result, scratch, seed=seed)
     return result
 

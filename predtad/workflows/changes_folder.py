@@ -61,7 +61,7 @@ def write_comparison(comparison: Comparison, folder: Path, *, seed: int = 0) -> 
     )
     comparison_report(comparison, tests, alteration).write(folder / "report.html")
     for (sample, track), note in comparison.track_notes.items():
-        _LOG.info("%s of %s: %s, in the track tests and figures.", track, sample, note)
+        _LOG.info("In the track tests and figures, %s of %s is %s.", track, sample, note)
     for row in comparison.counts.itertuples():
         marginal = f" ({row.marginal} marginal)" if row.marginal else ""
         _LOG.info("%6d %s%s", row.boundaries, row.change, marginal)

@@ -163,6 +163,7 @@ def test_a_change_must_be_likely_and_show_in_ctcf(small, ctcf, log_odds, change)
     assert list(changes.change) == ["conserved", change, "uncertain", "not assessable", "uncertain"]
     assert changes.probability[1] == pytest.approx(1 / (1 + np.exp(-log_odds)))
     assert changes.found_in[4] == "n"
+    assert changes.note[2] == ("the tracks hardly differ" if change == "lost" else "")
     assert ("none is lost or gained" in comparison.trust) == (change == "uncertain")
 
 

@@ -20,7 +20,7 @@ def test_predictions_bring_their_genome_and_meet_called_boundaries(run, study, a
     a, b, c, g = (tmp_path / name for name in "abcg")
     run("predict", a, assembly, f"--sheet={study / 'samples.tsv'}", "--sample=normal")
     run("predict", b, assembly, f"--tracks=CTCF={study / 'normal.CTCF.narrowPeak'}")
-    status, error = run("compare", c, a / "boundaries.bed", b)
+    status, error = run("compare", c, a / "boundaries.bed", b, assembly)
     counts = pd.read_csv(c / "counts.tsv", sep="\t", index_col=0).boundaries
     assert (status, counts["lost"], counts["gained"]) == (0, 0, 0)
     assert "none is lost or gained" in error
@@ -34,11 +34,7 @@ def test_predictions_bring_their_genome_and_meet_called_boundaries(run, study, a
     assert f"{counts['uncertain']} uncertain changes are left out" in error
     for folder in (c, g):
         assert "none is lost or gained" in (folder / "report.html").read_text()
-    assert (
-        "predicted in the given genome, but --assembly is hg19"
-        in run("compare", c, a, b, "--assembly=hg19")[1]
-    )
-    assert run("compare", c, study / "tumour.boundaries.bed", b)[0] == 0
+    assert run("compare", c, study / "tumour.boundaries.bed", b, assembly)[0] == 0
     assert read_comparison(c).samples == ["tumour", "b"]
 
 
