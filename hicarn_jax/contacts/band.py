@@ -61,15 +61,6 @@ class Band:
         """The same chromosome, read from its other end."""
         return Band(np.ascontiguousarray(upstream(self.counts)[::-1]), self.resolution)
 
-    def coarsened(self, factor: int) -> "Band":
-        """In bins `factor` times the size. Only diagonals that are complete are kept."""
-        width = self.width // factor
-        row, column, value = to_pixels(self.counts)
-        row, separation = row // factor, column // factor - row // factor
-        inside, length = separation < width, -(-len(self) // factor)
-        sums = np.bincount((row * width + separation)[inside], value[inside], length * width)
-        return Band(sums.reshape(length, width).astype(np.float32), self.resolution * factor)
-
     def square(self) -> np.ndarray:
         """The symmetric matrix. For regions only: it grows with the square of the length."""
         pixels = to_pixels(self.counts)

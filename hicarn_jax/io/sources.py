@@ -9,7 +9,6 @@ import numpy as np
 from hicarn_jax.common.chroms import Chroms, match_chrom
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
-from hicarn_jax.common.output import PathLike
 from hicarn_jax.contacts.contact_map import ContactMap, Weights, lengthened
 from hicarn_jax.io.read import MapSource, locate, open_map
 
@@ -18,7 +17,6 @@ _EQUAL_DEPTHS = 1.2
 _log = logging.getLogger(__name__)
 
 MapSources = MapSource | Sequence[MapSource]
-Paths = PathLike | Sequence[PathLike]
 
 
 def listed(given: Any) -> list[Any]:

@@ -27,6 +27,8 @@ def read_triplets(path: Path) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarr
     """Two coordinates and a value for each row, in chunks."""
     for table in read_chunks(path, known=_VALUE_NAMES):
         columns, value = table.positions, table.find(*_VALUE_NAMES)
+        if len(columns) > 3:
+            columns = [column for column in columns if (table.text(column) != "").any()]
         # Under a header, more columns may follow, such as `cooler dump`'s balanced values.
         if columns[2:3] == [value]:
             columns = columns[:3]

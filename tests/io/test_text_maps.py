@@ -46,6 +46,7 @@ FORMS = {
         "i,j,count,x\n" + triplets(UPPER, form="{},{},{},.5\n"),
         SIZED,
     ),
+    "bin numbers, an empty column": (triplets(UPPER, form="{},{},,{}\n"), SIZED),
     "dense": (PLAIN, SIZED),
     "dense, one triangle": (dense(matrix=UPPER, header=False, index=False), SIZED),
     "dense, spaces and floats": (
