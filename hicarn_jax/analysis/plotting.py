@@ -124,7 +124,8 @@ def plot(
                 [*heat, *mark_tracks(marks[part], names[-len(panels) :][part]), *beneath]
             )
         caution = "Enhanced from unequal depths: use hicarn compare" * len(unequal_depths(opened))
-        figure = side_by_side(place, columns, title=". ".join(filter(None, [title, caution])))
+        heading = ". ".join(filter(None, [title, caution]))
+        figure = side_by_side(place, columns, title=heading, bin_size=size)
         for file in files:
             figure.savefig(file, dpi=dpi)
     return figure

@@ -217,4 +217,4 @@ def heatmaps(
     ]
     columns = [[HeatMap(one, scale, colour_bar=one is scaled[-1])] for one in scaled]
     region = Region(chrom, start, start + len(first) * first.resolution)
-    return side_by_side(region, columns, title=title)
+    return side_by_side(region, columns, title=title, bin_size=first.resolution)

@@ -17,7 +17,7 @@ from hicarn_jax.common.region import Region
 # Sizes are in inches. They are fixed, since a layout engine would double the time to draw.
 _LONE_WIDTH, _COLUMN_WIDTH = 5.6, 3.4
 _LEFT, _RIGHT, _TOP, _BOTTOM = 0.55, 0.95, 0.12, 0.5
-_ROW_GAP, _COLUMN_GAP = 0.12, 0.3
+_ROW_GAP, _COLUMN_GAP = 0.12, 0.42
 _LETTER, _LINE = 0.072, 0.15
 _MOST_COLUMNS = 3
 # Matplotlib's defaults are Type 3 fonts and outlines, which journals refuse and nobody can edit.
@@ -57,15 +57,19 @@ def side_by_side(
     *,
     shaded: pd.DataFrame | None = None,
     title: str = "",
+    bin_size: int | None = None,
 ) -> Figure:
     """Columns of equally many rows, in lines of up to three. The first of a line has the labels."""
     figure = LocusFigure()
     width = _LONE_WIDTH if len(columns) == 1 else _COLUMN_WIDTH
     across = -(-len(columns) // -(-len(columns) // _MOST_COLUMNS))
     boxes: dict[Axes, tuple[float, float, float]] = {}  # left, top and height
+    axis = f"{region.chrom} (Mb)" + (f", in bins of {bin_size / 1000:g} kb" if bin_size else "")
     top = 0.3 if title else 0.0
     for first in range(0, len(columns), across):
-        line = [_column(figure, region, rows, width) for rows in columns[first : first + across]]
+        line = [
+            _column(figure, region, rows, width, axis) for rows in columns[first : first + across]
+        ]
         top += _TOP if shaded is None else 2 * _LINE
         for level in zip(*line, strict=True):
             height = max(own for _, own in level)
@@ -92,7 +96,7 @@ def side_by_side(
 
 
 def _column(
-    figure: Figure, region: Region, rows: Sequence[Row], width: float
+    figure: Figure, region: Region, rows: Sequence[Row], width: float, axis: str
 ) -> list[tuple[Axes, float]]:
     drawn: list[tuple[Axes, float]] = []
     for row in rows:
@@ -104,7 +108,7 @@ def _column(
     axes.locator_params(axis="x", nbins=round(1.4 * width), steps=[1, 2, 5, 10])
     axes.spines["bottom"].set_visible(True)
     axes.tick_params(axis="x", bottom=True, labelbottom=True, labelsize=FONT_SIZE)
-    axes.set_xlabel(f"{plot_text(region.chrom)} (Mb)".strip(), fontsize=FONT_SIZE + 1)
+    axes.set_xlabel(plot_text(axis.strip()), fontsize=FONT_SIZE + 1)
     return drawn
 
 
