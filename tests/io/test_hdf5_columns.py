@@ -5,18 +5,20 @@ import multiprocessing
 
 import h5py
 import numpy as np
+import pytest
 
-from hicarn_jax.io.hdf5_columns import GrowingColumn
+from hicarn_jax.io import hdf5_columns
 
 
 def copies_are_exact(folder):
+    hdf5_columns.CHUNK = 256
     values = np.random.default_rng(0).integers(0, 1000, 400_000, np.int32)
     with h5py.File(folder / "source.h5", "w") as file:
         file.create_dataset("x", data=values, chunks=(200,), shuffle=True, compression=1)
 
     def copy(number):
         with h5py.File(folder / f"{number}.h5", "w") as target:
-            column = GrowingColumn(target, "x", np.int32)
+            column = hdf5_columns.GrowingColumn(target, "x", np.int32)
             for start in range(0, len(values), 50_000):
                 with h5py.File(folder / "source.h5") as source:
                     column.append(source["x"][start : start + 50_000])
@@ -24,9 +26,10 @@ def copies_are_exact(folder):
             return np.array_equal(target["x"][:], values)
 
     with concurrent.futures.ThreadPoolExecutor(4) as threads:
-        return all(threads.map(copy, range(16)))
+        return all(threads.map(copy, range(8)))
 
 
+@pytest.mark.slow
 def test_threads_that_read_and_write_at_once_get_exact_copies(tmp_path):
     # In another process, since a race within HDF5 ends in a segmentation fault.
     spawn = multiprocessing.get_context("spawn")

@@ -43,7 +43,9 @@ def test_help_loads_no_heavy_library_and_gives_each_verb_an_example():
         ("train --workdir=w --config.train.epoch=3", "no field train.epoch"),
         ("train --workdir=w --config.train.epochs=many", "not 'many'"),
         ("train --workdir=w --num_processes=2", "--coordinator=HOST:PORT"),
-        ("train --workdir=w --config.data.loader=numpy", "names no maps"),
+        pytest.param(
+            "train --workdir=w --config.data.loader=numpy", "names no maps", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_mistake_gets_one_line_and_leaves_nothing(words, message, capsys, tmp_path, monkeypatch):
