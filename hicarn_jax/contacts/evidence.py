@@ -50,11 +50,6 @@ class Evidence:
         return cls(Kind.READS if whole else Kind.RESCALED, 1 / (scatter or measure_scatter([band])))
 
 
-def dispersion(observed: np.ndarray, expected: np.ndarray) -> float:
-    """Only until the loop caller stops asking: its bands are in independent reads already."""
-    return 1.0
-
-
 def _is_denoised(band: Band) -> bool:
     """Counts vary alike between neighbours and between pixels further apart, and alike near
     the diagonal and far from it. Whatever denoises a map breaks one or the other.

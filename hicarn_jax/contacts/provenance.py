@@ -7,6 +7,7 @@ from typing import Any
 from hicarn_jax.common.errors import InputError
 
 METADATA_KEY = "hicarn"
+READS_COLUMN = "reads"  # of an enhanced cooler's pixels: the input's counts
 FORMAT_VERSION = 2  # the first has no number, and lacks the fields that have defaults
 
 
@@ -34,6 +35,9 @@ class Enhancement:
     chroms: tuple[str, ...]  # those that were enhanced; the others are carried over
     adaptation: Adaptation | None = None
     scatter: float = 1.0  # of the input: its counting noise's variance over its mean
+    tracks: tuple[str, ...] = ()  # as NAME=FILE
+    motifs: str | None = None
+    prior_weight: float | None = None  # of the tracks, from 0 (they changed nothing) to 1
 
     def as_metadata(self) -> dict[str, Any]:
         return {
@@ -53,4 +57,5 @@ class Enhancement:
             raise InputError("this map was enhanced by a newer hicarn-jax. Upgrade to open it.")
         fields = {f.name: record[f.name] for f in dataclasses.fields(cls) if f.name in record}
         adaptation = fields.get("adaptation") and Adaptation(**record["adaptation"])
-        return cls(**{**fields, "chroms": tuple(record["chroms"]), "adaptation": adaptation})
+        names = {name: tuple(fields.get(name, ())) for name in ("chroms", "tracks")}
+        return cls(**{**fields, **names, "adaptation": adaptation})

@@ -2,62 +2,87 @@
 
 import dataclasses
 import logging
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hicarn_jax.callers.loops.field import (
-    FALSE_DISCOVERY_RATE,
-    LoopField,
-    Shape,
-    anchors,
-    check_fdr,
-)
+from hicarn_jax.callers.loops.field import anchors
+from hicarn_jax.callers.loops.finding import DEFAULT_FDR, check_fdr, selected
+from hicarn_jax.callers.loops.genome import Search, search
+from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import Chroms, chrom_names, plain_name
-from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins
-from hicarn_jax.contacts.contact_map import ContactMap
-from hicarn_jax.contacts.evidence import Evidence, Kind
-from hicarn_jax.contacts.frames import bedpe
-from hicarn_jax.io.read import open_map
+from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tracks.files import Tracks, replicates_of
+from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.blacklist import Blacklist, overlapped_bins, regions_on
+from hicarn_jax.contacts.frames import intervals
+from hicarn_jax.io.read import MapSource, open_map
 
 _ANCHOR_SLACK = 5000  # a peak this near an anchor's bin is on it
+_FEW_LOOPS = 0.4  # of the usual level
 
 _log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class Loops:
-    """`calls` has BEDPE's ten columns, the score being the enrichment, then z, q and reads.
+    """The loops of a map.
 
-    With peaks it has ctcf1 and ctcf2 too. `ctcf_share` is then the share of anchors on a peak,
-    and `ctcf_by_chance` that of all the bins that were searched.
+    Attributes:
+        calls: BEDPE's ten columns, the score being the enrichment; z, q and reads; with `ctcf`,
+            ctcf1 and ctcf2; probability; and with `tracks`, probability_from_reads.
+        ctcf_share: With `ctcf`, the share of anchors on a peak, among the loops that the reads
+            alone give. It is NaN if there are none.
+        ctcf_by_chance: The same share of all the bins that were searched.
+        level: How common loops are in this map: about 1 as usual, and 0 with none.
+        prior_weight: With `tracks`, how far they were trusted, from 0 to 1.
     """
 
     calls: pd.DataFrame
     ctcf_share: float | None = None
     ctcf_by_chance: float | None = None
+    level: float = 1.0
+    prior_weight: float | None = None
 
 
 def call_loops(
-    source: PathLike,
+    source: MapSource,
     target: PathLike | None = None,
     *,
-    ctcf: PathLike | None = None,
-    fdr: float = FALSE_DISCOVERY_RATE,
+    tracks: Tracks | None = None,
+    motifs: Source | None = None,
+    blacklist: Source | None = None,
+    ctcf: Source | None = None,
+    fdr: float = DEFAULT_FDR,
     input_depth: float | None = None,
-    max_distance: int | None = None,
-    resolution: int | None = None,
+    max_distance: Length | None = None,
+    resolution: Length | None = None,
     chroms: Chroms = None,
 ) -> Loops:
-    """The loops of a raw, balanced or enhanced map.
+    """Finds the loops of a raw, balanced or enhanced map, each with a probability of 0.3 or more.
 
-    `input_depth` is for a map that another program denoised: the mean count, between bins
-    100 kb apart, of the raw map that it started from.
+    Args:
+        source: The map.
+        target: A .bedpe file to write.
+        tracks: CTCF or RAD21 peaks to guide the search, as in `{"CTCF": "ctcf.narrowPeak"}`.
+        motifs: Stranded CTCF motifs, which give the peaks of `tracks` their directions.
+        blacklist: Regions in which no anchor may lie.
+        ctcf: Peaks on which to count anchors. They do not guide the search.
+        fdr: The largest expected share of false calls.
+        input_depth: For a map that another program denoised: the mean count, between bins 100 kb
+            apart, of the raw map that it started from.
+        max_distance: The longest loop. By default 2 Mb.
+        resolution: The bin size. By default the file's only one, or else 10 kb.
+        chroms: The chromosomes to search. By default all.
+
+    Returns:
+        The calls, and what was fitted to the map.
     """
     check_fdr(fdr)
     if input_depth is not None and not 0 < input_depth < np.inf:
@@ -66,84 +91,59 @@ def call_loops(
     contacts = open_map(source, resolution, chroms)
     if input_depth and contacts.enhancement:
         raise InputError(f"{contacts.path} records its input's depth. Leave out --input_depth.")
-    bins, shape = contacts.bins, Shape.at(contacts.bins.resolution)
-    width = in_bins("max_distance", max_distance, bins.resolution, shape.shortest + 1)
-    width = min(width, max(map(len, bins.spans.values())))
-
-    def work(chrom: str, bands: list[Band]) -> tuple[pd.DataFrame, np.ndarray]:
-        first, stop = bands[0].covered
-        field = loop_field(contacts, chrom, bands[0].crop(first, stop), input_depth)
-        found = field.find(width, fdr)
-        ends = anchors(found) + first
-        calls = bedpe(bins, chrom, ends).assign(
-            name="loop", score=found.enrichment, strand1=".", strand2="."
-        )
-        calls[["z", "q", "reads"]] = found[["z", "q", "reads"]]
-        if peaks is None:
-            return calls, np.zeros(0, bool)
-        bound = _on_peaks(peaks.get(plain_name(chrom)), len(bands[0]), bins.resolution)
-        calls[["ctcf1", "ctcf2"]] = bound[ends].astype(int)
-        return calls, bound[first:stop][field.good]
-
-    with optional_files(target, [".bedpe"], [contacts.path, *filter(None, [ctcf])]) as files:
-        peaks = _read_peaks(ctcf, contacts, chroms) if ctcf else None
-        parts = list(
-            each_chromosome(
-                work,
-                [contacts],
-                chroms,
-                width + shape.margin,
-                fewest_bins=shape.fewest_bins,
-                doing="Loops",
-            )
-        )
-        calls = pd.concat([part[0] for part in parts], ignore_index=True)
-        for file in files:
+    files = [file for own in replicates_of(tracks or {}).values() for file in own]
+    tables = [motifs, blacklist, ctcf, *(file.source for file in files)]
+    inputs = [contacts.path, *(one for one in tables if isinstance(one, str | Path))]
+    with optional_files(target, [".bedpe"], inputs) as outputs:
+        peaks = None if ctcf is None else regions_on(contacts, read_intervals(ctcf), label_of(ctcf))
+        left_out, guide = Blacklist.read(blacklist, contacts), Guide.read(files, motifs, contacts)
+        found = search(contacts, chroms, max_distance, guide, left_out, input_depth)
+        calls = _table(found.guided, fdr, contacts.bins, peaks)
+        if not files:
+            calls = calls.drop(columns="probability_from_reads")
+        for file in outputs:
             write_tsv(calls.rename(columns={"chrom1": "#chrom1"}), file)
-    if peaks is None:
-        return Loops(calls)
-    share = calls[["ctcf1", "ctcf2"]].to_numpy().mean() if len(calls) else np.nan
-    return Loops(calls, float(share), float(np.concatenate([part[1] for part in parts]).mean()))
+    if found.fit.level < _FEW_LOOPS:
+        _log.warning("This map shows few loops or none, so only the plainest dots are called.")
+    shares = (None, None) if peaks is None else _ctcf_shares(found, fdr, contacts.bins, peaks)
+    return Loops(calls, *shares, found.fit.level, found.fit.weight if files else None)
 
 
-def loop_field(
-    contacts: ContactMap, chrom: str, band: Band, input_depth: float | None = None
-) -> LoopField:
-    """A band of `contacts` in units of reads, whatever kind of values the map holds."""
-    if input_depth:
-        evidence = Evidence(Kind.SMOOTH, input_depth / (band.depth or 1), band.width)
-    else:
-        evidence = Evidence.of(band, chrom, contacts.enhancement)
-    if evidence.scale is None:
-        raise InputError(
-            f"{contacts.path} looks denoised, but does not say from how many reads, so its loops "
-            "cannot be told from noise. Run `hicarn loops` with --input_depth, the raw map's mean "
-            "count between bins 100 kb apart."
-        )
-    return LoopField(Band(band.counts * evidence.scale, band.resolution), evidence.denoised)
+def _table(
+    tables: dict[str, pd.DataFrame], fdr: float, bins: Bins, peaks: dict[str, np.ndarray] | None
+) -> pd.DataFrame:
+    frames = []
+    for chrom, found in zip(tables, selected(list(tables.values()), fdr), strict=True):
+        ends, size = anchors(found).T, found["size"].to_numpy()
+        halves = [intervals(bins, chrom, end, end + size, str(n)) for n, end in enumerate(ends, 1)]
+        calls = pd.concat(halves, axis=1)
+        calls = calls.assign(name="loop", score=found.enrichment, strand1=".", strand2=".")
+        calls = calls.join(found[["z", "q", "reads"]])
+        if peaks is not None:
+            bound = np.cumsum(np.append(0, _on_peaks(peaks, chrom, bins)))
+            calls[["ctcf1", "ctcf2"]] = (
+                bound.take(ends + size, mode="clip") > bound[ends]
+            ).T.astype(int)
+        frames.append(calls.join(found[["probability", "probability_from_reads"]]))
+    return pd.concat(frames, ignore_index=True)
 
 
-def _read_peaks(path: PathLike, contacts: ContactMap, chroms: Chroms) -> dict[str, np.ndarray]:
-    table = read_intervals(path)
-    names = table.chrom.map({name: plain_name(name) for name in table.chrom.unique()})
-    peaks = {str(name): rows[["start", "end"]].to_numpy() for name, rows in table.groupby(names)}
-    chosen = {plain_name(chrom): chrom for chrom in contacts.select(chroms)}
-    shared = [name for name in chosen if name in peaks]
-    if not shared:
-        raise InputError(
-            f"{path} has no peak on a chromosome of {contacts.path}: it has "
-            f"{listing(table.chrom.unique(), 4)}, and the map {listing(chosen.values(), 4)}."
-        )
-    sizes = contacts.bins.sizes
-    if past := [chosen[name] for name in shared if peaks[name][:, 0].max() > sizes[chosen[name]]]:
-        _log.warning(f"{path} has peaks past the end of {listing(past)}. Is it another assembly?")
-    return peaks
+def _ctcf_shares(
+    found: Search, fdr: float, bins: Bins, peaks: dict[str, np.ndarray]
+) -> tuple[float, float]:
+    """Never of guided calls, which were chosen for lying at peaks."""
+    searched = [
+        overlapped_bins(peaks.get(plain_name(chrom)), len(good), found.bin_size, _ANCHOR_SLACK)[
+            good
+        ]
+        for chrom, good in found.good.items()
+    ]
+    calls = _table(found.alone, fdr, bins, peaks)
+    on_peaks = calls[["ctcf1", "ctcf2"]].to_numpy()
+    share = on_peaks.mean() if len(calls) and not found.shaped_by_peaks else np.nan
+    return float(share), float(np.concatenate(searched).mean())
 
 
-def _on_peaks(peaks: np.ndarray | None, length: int, resolution: int) -> np.ndarray:
-    """For each bin of a chromosome."""
-    if peaks is None:
-        return np.zeros(length, bool)
-    starts = np.arange(length) * resolution - _ANCHOR_SLACK
-    begun = np.sort(peaks[:, 0]).searchsorted(starts + resolution + 2 * _ANCHOR_SLACK)
-    return begun > np.sort(peaks[:, 1]).searchsorted(starts, "right")
+def _on_peaks(peaks: dict[str, np.ndarray], chrom: str, bins: Bins) -> np.ndarray:
+    own = peaks.get(plain_name(chrom))
+    return overlapped_bins(own, len(bins.spans[chrom]), bins.resolution, _ANCHOR_SLACK)

@@ -16,19 +16,21 @@ from scipy.special import ndtr
 from hicarn_jax.common.arrays import ratio
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band
-from hicarn_jax.contacts.evidence import dispersion
-from hicarn_jax.contacts.expected import Expected
+from hicarn_jax.contacts.coarsening import coarser_band
+from hicarn_jax.contacts.expected import Expected, holds_counts
 from hicarn_jax.contacts.hidden_reads import FIRST_DIAGONAL
+from hicarn_jax.contacts.scatter import measure_scatter
 from hicarn_jax.contacts.windows import blur_radius, blurred, box_sums, row_blocks
 
 MATCH_BINS = 2
+MARGIN = 14  # diagonals past the farthest loop, for its backgrounds
 FALSE_DISCOVERY_RATE = 0.1
 
 _PEAK_RADIUS = 20_000
 _BACKGROUND_RADIUS = 70_000
 _SIGMA = 7500
-_SHORTEST = 50_000
 _PRIOR_READS = 1.0
+_CLUMP_BINS = 3
 _TYPICAL_SPAN = 150_000
 _LEAST_Z = 2.0
 _NEWTON_STEPS = 5
@@ -64,14 +66,15 @@ class Shape:
 
     @classmethod
     def at(cls, resolution: int) -> "Shape":
+        resolution = max(resolution, 10_000)  # the dots that finer bins add are smaller too
         peak, sigma = max(round(_PEAK_RADIUS / resolution), 1), max(_SIGMA / resolution, 0.5)
         reach = max(round(_BACKGROUND_RADIUS / resolution), peak + 2)
-        return cls(sigma, peak, reach, max(_SHORTEST // resolution, peak + 3))
+        return cls(sigma, peak, reach, peak + 2)
 
     @property
     def margin(self) -> int:
         """The diagonals that the backgrounds need past the farthest loop."""
-        return 2 * self.reach
+        return MARGIN
 
     @property
     def fewest_bins(self) -> int:
@@ -100,20 +103,39 @@ class LoopField:
     Its first `denoised` diagonals hold expected counts. Only the `good` bins are used.
     """
 
-    def __init__(self, band: Band, denoised: int = 0, good: np.ndarray | None = None) -> None:
+    def __init__(
+        self, band: Band, denoised: int = 0, good: np.ndarray | None = None, scatter: float = 1.0
+    ) -> None:
+        self.resolution, self.denoised = band.resolution, denoised
+        self.clumping = 1.0
+        if scatter > 1 and not denoised and holds_counts(band):
+            # A clump of reads spills into the pixels beside it, so a dot's sum is noisier still.
+            self.clumping = scatter = max(
+                scatter, measure_scatter([coarser_band(band, _CLUMP_BINS)])
+            )
         self.background = Expected.of(band)
         self.shape = Shape.at(band.resolution)
         self.good = self.background.well_covered if good is None else good
         self.expected = self.background.pixels(self.good)
         self.expected[:, :FIRST_DIAGONAL] = 0
         self.observed = band.counts * (self.expected > 0)
+        if scatter != 1:
+            self.observed /= scatter
+            self.expected /= scatter
         separation = np.arange(band.width)
         self._rules = np.where((separation < denoised)[:, None], DENOISED, RAW)
-        self._dispersion = np.where(
-            separation < denoised, 1, dispersion(self.observed, self.expected)
-        )
         # Long loops are rare among their many pixels, so they need more evidence.
         self._prior = (separation + _TYPICAL_SPAN / band.resolution) ** -2.0
+
+    def separations(self, width: int) -> range:
+        """Those that are searched."""
+        return range(self.shape.shortest, min(width, self.observed.shape[1]))
+
+    def coarsened(self, factor: int) -> "LoopField":
+        if factor == 1:
+            return self
+        band = coarser_band(Band(self.observed * self.clumping, self.resolution), factor)
+        return LoopField(band, self.denoised // factor, scatter=self.clumping)
 
     def find(self, width: int, fdr: float = FALSE_DISCOVERY_RATE) -> pd.DataFrame:
         """The loops whose anchors are under `width` bins apart: as from `measure`, and q."""
@@ -145,13 +167,6 @@ class LoopField:
             reads=reads, background=background, enrichment=ratio(reads, background, 1), z=z
         )
 
-    def pile_up(self, pixels: np.ndarray, radius: int) -> np.ndarray:
-        """Sums of observed over expected around `pixels`, and the numbers of values summed."""
-        rows, columns = np.mgrid[-radius : radius + 1, -radius : radius + 1]
-        observed, expected = self._patches(pixels, rows.ravel(), columns.ravel())
-        sums = [ratio(observed, expected).sum(axis=0), (expected > 0).sum(axis=0)]
-        return np.reshape(sums, (2, *rows.shape))
-
     def _measure(self, pixels: np.ndarray) -> np.ndarray:
         rows, columns, kernels = self.shape.kernels()
         patches = self._patches(pixels, rows, columns)
@@ -164,7 +179,6 @@ class LoopField:
         # The background is itself a count, whose noise adds to the peak's.
         peak_count = ratio(background**2, rates @ weights**2)
         noise = 1 + peak_count / (observed[highest] + _PRIOR_READS)
-        noise *= self._dispersion[pixels[:, 1] - pixels[:, 0]]
         return np.stack([reads, background, _poisson_z(reads, rates, weights) / np.sqrt(noise)])
 
     def _patches(self, pixels: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -1,0 +1,46 @@
+"""Fine maps are searched at several bin sizes: dots range from one kilobase wide to thirty."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from hicarn_jax.callers.loops.field import MATCH_BINS, anchors
+
+_BIN_SIZES = (2000, 5000, 10_000)
+_MOST_FINE_DIAGONALS = 400
+_LEAST_FINE_PROBABILITY = 0.5  # the networks learned at 10 kb and up
+
+
+def scales(resolution: int, width: int) -> dict[int, int]:
+    """For each factor by which to coarsen, the diagonals to search. The coarsest comes first."""
+    coarsest, *finer = sorted({1, *(max(round(size / resolution), 1) for size in _BIN_SIZES)})[::-1]
+    widths = {factor: min(width // factor, _MOST_FINE_DIAGONALS) for factor in finer}
+    return {coarsest: width // coarsest, **widths}
+
+
+def merged(tables: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
+    """One chromosome's loops by factor, coarsest first, as one table.
+
+    Each is in the finest bins that show it.
+    `bin1` and `bin2` come back in the map's own bins, of which an anchor spans `size`.
+    """
+    first, *finer = (
+        table.assign(bin1=table.bin1 * factor, bin2=table.bin2 * factor, size=factor)
+        for factor, table in tables.items()
+    )
+    chances = first.columns[first.columns.str.startswith("probability")]
+    for table in finer:
+        table = table[table.probability >= _LEAST_FINE_PROBABILITY].reset_index(drop=True)
+        table = table.assign(**dict.fromkeys(chances, table.probability))
+        distance, nearest = KDTree(_middles(table)).query(_middles(first), p=np.inf)
+        same = distance <= MATCH_BINS * first["size"].to_numpy()
+        best = first[same].groupby(nearest[same])[chances].max().reindex(table.index)
+        table[chances] = np.fmax(table[chances], best)
+        first = pd.concat([first[~same], table], ignore_index=True)
+    return first
+
+
+def _middles(table: pd.DataFrame) -> np.ndarray:
+    return anchors(table) + table[["size"]].to_numpy() / 2
