@@ -35,6 +35,8 @@ _SHARED: dict[str, dict[str, Any]] = {
         "paper_tiles": False,
         "adapt": False,
         "uncertainty": False,
+        "tracks": (),
+        "motifs": "",
     },
 }
 

@@ -19,6 +19,7 @@ from hicarn_jax.cli._flags import (
     define_resolution,
 )
 from hicarn_jax.common.config_flag import define_config
+from hicarn_jax.common.tracks.flags import define_motifs, define_tracks
 
 FLAGS = flags.FlagValues()
 define_resolution(FLAGS)
@@ -63,10 +64,13 @@ flags.DEFINE_bool(
     "Add each pixel's standard error, as the column standard_error of a .cool or .mcool.",
     flag_values=FLAGS,
 )
+define_tracks(FLAGS, "CTCF or RAD21 peaks, which sharpen loops as far as the reads agree.")
+define_motifs(FLAGS)
 CONFIG = define_config(FLAGS, "A config file, whose `enhance` section sets the flags not given.")
 
 
 def main(source: str, target: str) -> None:
+    from hicarn_jax.common.tracks.files import parse_tracks, resolve
     from hicarn_jax.config import METHODS, completed, default_config
     from hicarn_jax.inference.enhance_file import enhance
 
@@ -79,6 +83,9 @@ def main(source: str, target: str) -> None:
     ):
         options["model"] = folder
     options["resolution"] = options["resolution"] or None
+    if not FLAGS["tracks"].present:
+        options["tracks"] = parse_tracks(options["tracks"], config.data_dir)
+    options["motifs"] = resolve(options["motifs"], config.data_dir) if options["motifs"] else None
     options.update({name: FLAGS[name].value for name in options if FLAGS[name].present})
     record = enhance(source, target, **options)
     if tuning := record.adaptation:
@@ -86,6 +93,10 @@ def main(source: str, target: str) -> None:
         detail = "" if None in scores else " (deviance {:.4f} before, {:.4f} after)".format(*scores)
         print(
             f"{'Adapted' if tuning.kept else 'Not adapted'} to this map: {tuning.reason}{detail}."
+        )
+    if record.prior_weight is not None:
+        print(
+            f"The weight of the tracks, fitted to this map from 0 to 1: {record.prior_weight:.2f}."
         )
     if record.scatter != 1:
         print(

@@ -8,17 +8,21 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from hicarn_jax import __version__
+from hicarn_jax.callers.loops.genome import weight_of
+from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.tables import Source, label_of
 from hicarn_jax.common.threads import map_ahead
+from hicarn_jax.common.tracks.files import Tracks, replicates_of
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, with_band
 from hicarn_jax.contacts.bins import Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, only_chroms
 from hicarn_jax.contacts.hot_pixels import tamed
-from hicarn_jax.contacts.provenance import Enhancement
+from hicarn_jax.contacts.provenance import READS_COLUMN, Enhancement
 from hicarn_jax.contacts.rounding import rounded, row_offsets
 from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.contacts.thin import chrom_rng
@@ -30,6 +34,7 @@ from hicarn_jax.inference.enhancer import (
     check_depth_factor,
     enhanced_distance,
 )
+from hicarn_jax.inference.guiding import guided
 from hicarn_jax.io.read import MapSource, open_map
 from hicarn_jax.io.write import check_target, create_map, holds_one_chromosome, is_cooler
 from hicarn_jax.methods.base import MIN_BINS, Estimate
@@ -53,11 +58,15 @@ def enhance(
     paper_tiles: bool = False,
     adapt: bool = False,
     uncertainty: bool = False,
+    tracks: Tracks | None = None,
+    motifs: Source | None = None,
     progress: bool = True,
 ) -> Enhancement:
     """Writes a copy of a map with expected counts in place of its reads.
 
     Contacts that are too far apart, between chromosomes, or outside `chroms` are carried over.
+    Unless it is `integer`, a .cool or .mcool also keeps the source's counts, in the pixel column
+    `reads`.
 
     Args:
         source: A map of raw counts.
@@ -72,6 +81,9 @@ def enhance(
         paper_tiles: For hicarn1 and hicarn2, use the paper's tiles, which leave seams.
         adapt: First tune the model on this map, and use it if it predicts hidden reads better.
         uncertainty: Add the pixel column `standard_error` to a .cool or .mcool.
+        tracks: CTCF or RAD21 peaks, as in `{"CTCF": "ctcf.narrowPeak"}`. They sharpen loops, as
+            far as the reads agree with them.
+        motifs: Stranded CTCF motifs, which give the peaks of `tracks` their directions.
         progress: Show a progress bar.
 
     Returns:
@@ -87,6 +99,9 @@ def enhance(
     if holds_one_chromosome(target):
         contacts = only_chroms(contacts, chroms)
     bins, chosen, weights = contacts.bins, contacts.select(chroms), contacts.weights()
+    files = [file for own in replicates_of(tracks or {}).values() for file in own]
+    motifs = None if isinstance(motifs, str) and not motifs else motifs  # as a config has it
+    guide = Guide.read(files, motifs, contacts)
     enhancer = as_enhancer(model, paper_tiles)
     enhancer.check_resolution(bins.resolution)
     if uncertainty:
@@ -102,7 +117,7 @@ def enhance(
         columns=contacts.bin_columns(),
         inputs=[contacts.path],
     ) as writer:
-        adaptation = None
+        adaptation, weight = None, weight_of(guide, contacts, chosen) if guide else 0.0
         if adapt:
             from hicarn_jax.inference.adaptation import adapted
 
@@ -116,6 +131,10 @@ def enhance(
             depth_factor,
             integer,
             uncertainty,
+            # Rounding drops pixels that had reads.
+            keeps_reads=is_cooler(target) and not integer,
+            guide=guide if weight else Guide(),
+            weight=weight,
         )
         with tqdm(
             total=len(bins) * bins.resolution,
@@ -126,7 +145,7 @@ def enhance(
             delay=0.5,
             disable=not progress,
         ) as bar:
-            extra = (ERROR_COLUMN,) if uncertainty else ()
+            extra = (ERROR_COLUMN,) * uncertainty + (READS_COLUMN,) * run.keeps_reads
             writer.write(run.pixels(bar), np.int32 if integer else np.float32, extra)
         record = Enhancement(
             model=enhancer.checkpoint.name,
@@ -139,6 +158,9 @@ def enhance(
             chroms=tuple(run.enhanced),
             adaptation=adaptation,
             scatter=run.scatter,
+            tracks=tuple(f"{file.track}={label_of(file.source)}" for file in files),
+            motifs=None if motifs is None else label_of(motifs),
+            prior_weight=weight if files else None,
         )
         writer.metadata.update(record.as_metadata())
     if run.too_short:
@@ -160,6 +182,9 @@ class _GenomePass:
     depth_factor: float
     integer: bool
     uncertainty: bool
+    keeps_reads: bool
+    guide: Guide
+    weight: float
     reads: int = 0
     enhanced: dict[str, tuple[float, int]] = dataclasses.field(default_factory=dict)
     too_short: list[str] = dataclasses.field(default_factory=list)
@@ -172,8 +197,8 @@ class _GenomePass:
     def pixels(self, bar: tqdm) -> Iterator[tuple[np.ndarray, ...]]:
         bins = self.contacts.bins
         estimates = map_ahead(self._estimate, bins.spans, 1)
-        for (chrom, span), estimate in zip(bins.spans.items(), estimates, strict=True):
-            yield from self._chromosome(chrom, estimate)
+        for (chrom, span), both in zip(bins.spans.items(), estimates, strict=True):
+            yield from self._chromosome(chrom, *both)
             bar.update(len(span) * bins.resolution)
         if not self.reads:
             raise InputError(f"{self.contacts.path} has no contacts.")
@@ -183,46 +208,59 @@ class _GenomePass:
                 f"{MIN_BINS} bins of {bins.resolution} bp. Pass other --chroms, or finer bins."
             )
 
-    def _estimate(self, chrom: str) -> Estimate | None:
+    def _estimate(self, chrom: str) -> tuple[Estimate | None, np.ndarray | None]:
+        """The enhanced diagonals, and their reads."""
         if chrom not in self.chosen:
-            return None
+            return None, None
         band = self.contacts.band(chrom, self.enhancer.context_width(self.width), raw=True)
         if not self.enhancer.can_enhance(band):
             self.too_short += [chrom] if band.mask.any() else []
-            return None
+            return None, None
         calm = tamed(band)
         if not self.enhanced:
             self.enhancer.tell_depth(calm, self.scatter)
         self.enhanced[chrom] = (calm.depth, int(band.mask.sum()))
-        return self.enhancer.estimate(band, self.width, self.scatter, uncertainty=self.uncertainty)
+        estimate = self.enhancer.estimate(
+            band, self.width, self.scatter, uncertainty=self.uncertainty
+        )
+        if pairs := self.guide.pairs(chrom):
+            estimate = guided(estimate, band, self.scatter, pairs, self.weight)
+        return estimate, np.ascontiguousarray(band.counts[:, : self.width])
 
     def _chromosome(
-        self, chrom: str, estimate: Estimate | None
+        self, chrom: str, estimate: Estimate | None, reads: np.ndarray | None
     ) -> Iterator[tuple[np.ndarray, ...]]:
         bins, factor = self.contacts.bins, float(self.depth_factor)
         span, chunks = bins.spans[chrom], self._counted(self.contacts.pixels(chrom, raw=True))
         if estimate:
             chunks = with_band(chunks, Band(estimate.rates, bins.resolution), span)
-        if factor != 1:
-            chunks = (chunk._replace(value=chunk.value * factor) for chunk in chunks)
-        if self.integer:
-            offsets = row_offsets(len(span), chrom_rng(0, f"{chrom} rounding"))
-            chunks = (rounded(chunk, offsets[chunk.row - span.start]) for chunk in chunks)
-        if not self.uncertainty:
-            return chunks
+        offsets = row_offsets(len(span), chrom_rng(0, f"{chrom} rounding"))
         errors = estimate.errors if estimate else None
-        return ((*chunk, self._errors(chunk, errors, span)) for chunk in chunks)
+        for chunk in chunks:
+            extra = [_from_band(reads, chunk, span, chunk.value)] if self.keeps_reads else []
+            if factor != 1:
+                chunk = chunk._replace(value=chunk.value * factor)
+            if self.integer:
+                chunk = rounded(chunk, offsets[chunk.row - span.start])
+            if self.uncertainty:
+                # A pixel that was carried over has a count's error.
+                counting = np.sqrt(chunk.value * (self.scatter / factor), dtype=np.float32)
+                extra.insert(0, _from_band(errors, chunk, span, counting) * np.float32(factor))
+            yield (*chunk, *extra)
 
     def _counted(self, chunks: Iterable[Pixels]) -> Iterator[Pixels]:
         for chunk in chunks:
             self.reads += int(chunk.value.sum(dtype=np.float64))
             yield chunk
 
-    def _errors(self, pixels: Pixels, band: np.ndarray | None, span: range) -> np.ndarray:
-        """The model's within its band. A pixel that was carried over has a count's error."""
-        errors = np.sqrt(pixels.value * (self.depth_factor * self.scatter), dtype=np.float32)
-        if band is not None:
-            separation = pixels.column - pixels.row
-            near = (separation < band.shape[1]) & (pixels.column < span.stop)
-            errors[near] = band[pixels.row[near] - span.start, separation[near]] * self.depth_factor
-        return errors
+
+def _from_band(
+    band: np.ndarray | None, pixels: Pixels, span: range, outside: np.ndarray
+) -> np.ndarray:
+    """A chromosome's band at `pixels`, and for those that are not in it their `outside` values."""
+    if band is None:
+        return outside.astype(np.float32)
+    separation = pixels.column - pixels.row
+    near = (separation < band.shape[1]) & (pixels.column < span.stop)
+    inside = band.take((pixels.row - span.start) * band.shape[1] + separation, mode="clip")
+    return np.where(near, inside, outside).astype(np.float32, copy=False)
