@@ -104,7 +104,9 @@ def interval_columns(table: Table) -> dict[str, str]:
         columns["score"] = columns.pop("name")
     if "score" in columns and not table.is_numeric(columns["score"]):
         del columns["score"]
-    if "strand" in columns and not table.text(order[5]).head(1000).isin([*"+-.*", ""]).all():
+    if "strand" in columns and (other := ~table.text(order[5]).isin([*"+-.*", "", "NA"])).any():
+        if other.mean() < 0.5:
+            table.refuse(other, order[5], "is not a strand, as the rest of that column is")
         del columns["strand"]
         return columns
     return columns | _peak_columns(table, order)

@@ -14,7 +14,10 @@ ROW_NAMES = "row_names"
 MISSING = ("", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 NUMBER = "[-+\u2212]?([0-9][0-9.,'\xa0\u202f]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
 
-_NOT_DATA = re.compile(r'["\s]*(#|(track|browser)\s+(\w+=|position|hide|pack|dense|full))')
+_CELL_ERROR = r"(REF!|N/A|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)"  # After a #, in a spreadsheet.
+_NOT_DATA = re.compile(
+    rf'["\s]*(#(?!{_CELL_ERROR})|(track|browser)\s+(\w+=|position|hide|pack|dense|full))'
+)
 _is_number = re.compile(NUMBER).fullmatch
 
 

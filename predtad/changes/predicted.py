@@ -100,7 +100,11 @@ def compare_calls(
         marginal=pd.array(probability < FIRM, dtype="boolean"),
     )
     peak_counts, profiles, track_notes = matched_tracks([s for s in samples if s.tracks], seed)
-    predicted = {n: s.probability for n, s in zip(names, sides, strict=True) if s.source == "chip"}
+    predicted = {
+        (name, PROBABILITY): side.probability
+        for name, side in zip(names, sides, strict=True)
+        if side.probability is not None
+    }
     return Comparison(
         genome,
         True,
@@ -108,7 +112,7 @@ def compare_calls(
         {name: side.boundaries for name, side in zip(names, sides, strict=True)},
         {"change": LIKELY, "marginal": FIRM},
         peak_counts,
-        {(name, PROBABILITY): values for name, values in predicted.items()} | profiles,
+        predicted | profiles,
         track_notes,
     )
 

@@ -60,8 +60,9 @@ def join_expression(
     Returns:
         The genes with log2_fold_change, p, and expression: up, down, unchanged or not tested.
     """
-    is_named = isinstance(genes, pd.DataFrame) and {"symbol", "gene_id"} <= set(genes)
-    genes, cutoffs = genes if is_named else read_genes(genes), cutoffs or Cutoffs()
+    if not (isinstance(genes, pd.DataFrame) and {"symbol", "gene_id"} <= set(genes)):
+        genes = read_genes(genes)
+    cutoffs = cutoffs or Cutoffs()
     table = read_table(source, known=_FOLD_NAMES)
     fold = table.numbers(table.require(*_FOLD_NAMES))
     if cutoffs.adjusted and not table.find(*_ADJUSTED_NAMES) and table.find(*_RAW_NAMES):

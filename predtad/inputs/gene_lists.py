@@ -60,7 +60,8 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
     Returns:
         Each set's genes.
     """
-    rows = [row for row in read_rows(path) if len(row) > 2]
+    every = read_rows(path)
+    rows = [row for row in every if len(row) > 2]
     layout = "Each row needs a set's name, a description, and then all its genes."
     if not any(len(row) - 2 >= SMALLEST_SET for row in rows):
         raise InputError(f"{path} is not a GMT: no row has {SMALLEST_SET} genes. {layout}")
@@ -69,6 +70,8 @@ def read_gene_sets(path: PathLike) -> dict[str, list[str]]:
         raise InputError(
             f"{path} is not a GMT: its second column has genes ({listing(misplaced, 3)}). {layout}"
         )
+    if len(rows) < len(every):
+        _LOG.warning("%s: dropped %d rows that have no genes.", path, len(every) - len(rows))
     sets: dict[str, list[str]] = {}
     for name, description, *own in rows:
         sets.setdefault(f"{name} ({description})" if name in sets else name, []).extend(own)

@@ -8,7 +8,7 @@ import pandas as pd
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.ranges import around, centres, merged
-from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tables import Source, drop_rows, label_of
 from hicarn_jax.common.tracks.placing import place
 from predtad.inputs.genome import Genome
 from predtad.inputs.tracks import Sample
@@ -39,7 +39,8 @@ def load_boundaries(source: Source, genome: Genome, *, label_format: str = "auto
         raise InputError(f"the label format is one of {', '.join(LABEL_FORMATS)}.")
     label = label_of(source)
     frame = place(read_intervals(source), genome, label)
-    frame = frame.sort_values(["chrom", "start", "end"]).drop_duplicates(["chrom", "start", "end"])
+    frame = frame.sort_values(["chrom", "start", "end"])
+    frame = drop_rows(frame, frame.duplicated(["chrom", "start", "end"]), label, "repeat another")
     if label_format == "auto":
         label_format = "domains" if _lists_domains(frame, label) else "boundaries"
     if label_format == "domains":

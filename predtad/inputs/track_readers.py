@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from predtad.inputs.genome import BIN, Genome
 from predtad.inputs.liftover import Chain, read_chain
 from predtad.inputs.methylation import read_methylation
 from predtad.inputs.tracks import Methylation, Sample, Signal, Track
+
+_LOG = logging.getLogger(__name__)
 
 
 def load_sample(
@@ -92,6 +95,8 @@ def _bedgraph_means(chunks: Iterable[pd.DataFrame], genome: Genome, label: str) 
         if known & set(map(plain_name, chunk.chrom.unique())):
             placed = place(chunk, genome, label)
             means += genome.coverage(placed, np.nan_to_num(placed.score, posinf=0, neginf=0))
+        else:
+            _LOG.warning("%s: dropped %d rows that lie outside %s.", label, len(chunk), genome.name)
     return means
 
 

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import functools
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from hicarn_jax.io.read import open_map
 from predtad.config import settings_of
 from predtad.genes.expression import Cutoffs
 from predtad.inputs.track_files import read_sheet
+from predtad.inputs.track_readers import load_sample
 from predtad.model.prediction import check_names, predict_files
 from predtad.model.stored import load_model
 from predtad.pipeline.contact_stages import CALLS, contact_map
@@ -83,7 +85,7 @@ class _Study:
         described = self._config.predtad.to_dict() | {"seed": config.seed}
         described["tracks"] = [file.track for file in files]
         run = functools.partial(training.train_and_evaluate, config, self._workdir / "predtad")
-        return Stage("predtad", described, inputs, run)
+        return Stage("predtad", described, inputs, run, self._reader([SampleFiles("", files)]))
 
     def predict(self) -> list[Stage]:
         stages: list[Stage] = []
@@ -99,7 +101,9 @@ class _Study:
                 name=sample.name,
                 **self._options(),
             )
-            stages.append(Stage(name, *self._depends([sample], predicted=True), run))
+            stages.append(
+                Stage(name, *self._depends([sample], predicted=True), run, self._reader([sample]))
+            )
         return stages
 
     def compare(self) -> Stage:
@@ -117,7 +121,9 @@ class _Study:
             **self._options(),
         )
         settings |= section.to_dict() | {"seed": seed}
-        return Stage("compare", settings, [*inputs, *filter(None, [blacklist])], run)
+        return Stage(
+            "compare", settings, [*inputs, *filter(None, [blacklist])], run, self._reader(samples)
+        )
 
     def genes(self) -> Stage:
         section, comparison = self._config.genes, self._workdir / "compare"
@@ -188,6 +194,11 @@ class _Study:
             ]
             samples.append(SampleFiles(sample.name or "sample", tracks, called))
         return samples
+
+    def _reader(self, samples: list[SampleFiles]) -> Callable[[], object]:
+        return lambda: [
+            len(load_sample(self._genome, s.tracks).tracks) for s in samples if s.tracks
+        ]
 
     def _options(self) -> dict[str, Any]:
         annotation, gaps = training.annotation_files(self._config), self._paths.get("gaps")

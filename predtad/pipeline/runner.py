@@ -39,6 +39,7 @@ class Stage:
     settings: dict[str, Any]
     inputs: Sequence[Path]
     run: Callable[[], object]
+    read_tracks: Callable[[], object] = lambda: None  # Only so that a bad one is refused early.
 
 
 class Runner:
@@ -50,6 +51,9 @@ class Runner:
         self._stages: dict[str, Any] = record.get("stages", {})
         self._digests: dict[str, Any] = record.get("file_digests", {})
         self._current: list[str] = []
+
+    def has_run(self, stage: Stage) -> bool:
+        return stage.name in self._stages
 
     def run(self, stage: Stage) -> None:
         self._current.append(stage.name)

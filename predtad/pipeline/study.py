@@ -36,6 +36,10 @@ def run_study(config: ConfigDict, workdir: PathLike) -> list[str]:
         raise InputError(
             "the config has no stage to run. docs/guides/pipeline.md lists the sections."
         )
+    if "hic" in config:  # The map's stages are long, and come first.
+        for stage in stages:
+            if not runner.has_run(stage):
+                stage.read_tracks()
     for stage in stages:
         runner.run(stage)
     return runner.ran

@@ -75,6 +75,8 @@ def test_gzip_whatever_the_name(file, name):
         (CLEAN + "chr3\t70", "line 4: 2 column"),
         (CLEAN + "chr3\t7\tabc\t1\n", "line 4, column 3: 'abc' is not a number"),
         (CLEAN + "chr3\t7.5\t9\t1\n", "line 4.*not a whole number"),
+        (CLEAN + "#REF!\t#REF!\t9\t1\n", "line 4.*'#REF!' is not a number"),
+        ("c\t1\t2\t.\t0\t+\n" * 2 + "c\t1\t2\ta\tb\t0\t+\n", "line 3.*is not a strand"),
         (CLEAN + "chr3\t-7\t9\t1\n", "line 4.*negative"),
         (CLEAN + "chr3\t70\t9\t1\n", "line 4.*before the start"),
         ("chr1\t1\t2\t1,234\nchr1\t3\t4\t5,678\n", "decimal comma or a thousands comma"),

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cooler
+import pandas as pd
 import pytest
 from ml_collections import ConfigDict
 
@@ -85,6 +87,17 @@ def test_the_command_sets_fields_that_the_file_leaves_alone(run, tmp_path):
     ]
     status, error = run("pipeline", *words)
     assert (status, "--config.genes.window is a length" in error) == (1, True)
+
+
+def test_a_bad_track_is_refused_before_the_maps_stages(config, tmp_path):
+    bins = pd.DataFrame({"chrom": "chr1", "start": [0, 10_000], "end": [10_000, 20_000]})
+    pixels = pd.DataFrame({"bin1_id": [0], "bin2_id": [1], "count": [1]})
+    cooler.create_cooler(str(tmp_path / "data" / "a.cool"), bins, pixels)
+    (tmp_path / "data" / "tumour.CTCF.narrowPeak").write_text("chr1\t9\t5\n")
+    config.update({"hic": {"map": "a.cool"}, "tads": {}})
+    with pytest.raises(InputError, match="lies before the start"):
+        run_study(config, tmp_path / "work")
+    assert not (tmp_path / "work").exists()
 
 
 def test_a_stage_that_failed_runs_again(tmp_path):
