@@ -1,8 +1,10 @@
 """A picture of one place: each sample's tracks, the boundaries and the genes."""
 
+import collections
 import dataclasses
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -94,8 +96,9 @@ def _about(gene: pd.Series, genome: Genome) -> Locus:
 
 def _profiles(comparison: Comparison, locus: Locus) -> list[Signal]:
     """The tracks that most samples have, the probability and CTCF first, each on one scale."""
-    counts = pd.Series([track for _, track in comparison.profiles], dtype=str).value_counts()
-    order = sorted(counts.index, key=lambda t: (t != PROBABILITY, t != "CTCF", -counts[t], t))
+    counts = collections.Counter(track for _, track in comparison.profiles)
+    tracks = {*counts, *(track for _, track in comparison.track_notes)}
+    order = sorted(tracks, key=lambda t: (t != PROBABILITY, t != "CTCF", -counts[t], t))
     span, rows = comparison.genome.spans[locus.chrom], []
     for track in order[:_MOST_TRACKS]:
         own = {
@@ -103,7 +106,13 @@ def _profiles(comparison: Comparison, locus: Locus) -> list[Signal]:
             for (sample, name), values in comparison.profiles.items()
             if name == track
         }
-        top = max(overlapping(one.frame, locus).score.fillna(0).max() for one in own.values())
-        limits = (0, 1 if track == PROBABILITY else top)
-        rows += [dataclasses.replace(one, limits=limits) for one in own.values()]
+        tops = [overlapping(one.frame, locus).score.fillna(0).max() for one in own.values()]
+        limits = (0, 1 if track == PROBABILITY else max(tops, default=1))
+        for sample in comparison.samples:
+            note = comparison.track_notes.get((sample, track), "")
+            if sample in own:
+                rows.append(dataclasses.replace(own[sample], limits=limits, note=note))
+            elif note:
+                label = f"{track}\n{sample}"
+                rows.append(Signal.of_bins(label, locus.chrom, np.zeros(0), BIN, note=note))
     return rows

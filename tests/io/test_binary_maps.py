@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hicarn_jax import InputError, downsample, open_map
+from hicarn_jax import InputError, downsample, enhance, open_map
 from hicarn_jax.io import cool_reader, hic_layout
 from hicarn_jax.io.write import create_map
-from tests.maps import as_read, reads, save_cool
+from tests.maps import as_read, reads, save_cool, true_rates
 
 SIZES = {"1": 195_000, "MT": 16_000, "2": 80_000}
 MATRIX = reads(np.full((30, 30), 3.0))
@@ -125,6 +125,16 @@ def test_columns_of_bins_are_kept_or_named(cool, tmp_path, caplog):
     downsample(path, tmp_path / "b.hic", ratio=2)
     downsample(path, tmp_path / "b.cool", ratio=2, resolution="20kb")
     assert caplog.text.count("will lack the input's column(s) gc, sweight") == 2
+
+
+@pytest.mark.slow
+def test_enhancing_keeps_a_lower_triangles_reads_and_the_columns_of_bins(tmp_path, enhancer):
+    lower, columns = np.tril(reads(true_rates(60))), {"gc": np.linspace(0, 1, 60)}
+    path = save_cool(tmp_path / "a.cool", lower, {"c": 600_000}, columns=columns, square=True)
+    enhance(path, tmp_path / "b.cool", model=enhancer, progress=False)
+    enhanced = cooler.Cooler(str(tmp_path / "b.cool"))
+    assert enhanced.info["sum"] == pytest.approx(lower.sum(), rel=0.01)
+    np.testing.assert_array_equal(enhanced.bins()["gc"][:], columns["gc"])
 
 
 def test_another_column_of_pixels_at_any_resolution(cool, tmp_path, caplog):

@@ -84,6 +84,7 @@ class Signal(Track):
             reached = np.interp(edges, np.column_stack([start, end]).ravel(), areas)
             start, end, score = edges[:-1], edges[1:], np.diff(reached) / np.diff(edges)
         _bars(axes, start, end, score, self.colour, linewidth=0)
+        axes.axhline(0, color=FAINT, linewidth=0.5)
         _scale(axes, *self.limits or (score.min(initial=0), score.max(initial=0)))
         if self.cutoff is not None:
             axes.axhline(self.cutoff, color=VERMILION, linewidth=0.7, linestyle="--")
