@@ -30,7 +30,8 @@ def to_bp(length: Length | None, name: str) -> int | None:
         if abs(size - round(size)) < 1e-3:
             return round(size)
     raise InputError(
-        f"--{name} is a length in base pairs, such as 10000, 10kb or 2M, not {length!r}."
+        f"--{name} is a length: a positive number of base pairs, such as 10000, 10kb or 2M; "
+        f"not {length!r}."
     )
 
 
