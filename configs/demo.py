@@ -25,6 +25,7 @@ def get_config() -> ConfigDict:
     config.hic = {"map": "normal.cool"}
     config.check = {"chroms": ("chr1",)}
     config.tads = {"method": "insulation", "min_strength": 0.4}
+    config.loops = {}
     config.predtad = {
         "assembly": "genome.sizes",
         "sheet": "samples.tsv",

@@ -1,17 +1,19 @@
-"""The Hi-C half of a study: train or restore the enhancer, enhance, check, call boundaries."""
+"""The Hi-C half of a study: train or restore the enhancer, enhance, check, call features."""
 
 import functools
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from ml_collections import ConfigDict
 
 import hicarn_jax
-from hicarn_jax.callers.domains.calling import call_tads
+from hicarn_jax import analysis
+from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import atomic_folder
-from hicarn_jax.common.tracks.files import resolve
+from hicarn_jax.common.tracks.files import parse_tracks, resolve
 from hicarn_jax.config import METHODS, completed
 from hicarn_jax.io.read import open_map
 from predtad.pipeline.runner import Runner, Stage
@@ -43,8 +45,8 @@ def contact_map(config: ConfigDict) -> Path | None:
 
 def contact_stages(config: ConfigDict, runner: Runner) -> list[Stage]:
     source, workdir = contact_map(config), runner.workdir
-    if source is None and ("check" in config or "tads" in config):
-        raise InputError("the stages check and tads need a map: set hic.map.")
+    if source is None and {"check", "tads", "loops"} & set(config):
+        raise InputError("the stages check, tads and loops need a map: set hic.map.")
     options = config.get("enhance", hicarn_jax.default_config().enhance).to_dict()
     resolution, model = options["resolution"] or None, options["model"]
     stages, model_files = [], []
@@ -57,42 +59,66 @@ def contact_stages(config: ConfigDict, runner: Runner) -> list[Stage]:
         hicarn_jax.load_checkpoint(model)
     if source is None:
         return stages
-    contacts = open_map(source, resolution, options["chroms"] or None)
-    contacts.select(options["chroms"] or None)
+    chroms = options["chroms"] or None
+    contacts = open_map(source, resolution, chroms)
+    contacts.select(chroms)
+    scope, named = {"resolution": resolution, "chroms": chroms}, {"map": config.hic.map}
+    guide, guide_files = _guide(config, options)
+    read_tracks = functools.partial(Guide.read, contacts=contacts, **guide)
     inputs, called_on = [contacts.path, *model_files], source
     if "enhance" in config:
         called_on = workdir / "enhance" / "enhanced.cool"
-        given = options | {"model": model, "resolution": resolution}
+        given = options | guide | {"model": model, "resolution": resolution}
         run = functools.partial(hicarn_jax.enhance, source, called_on, **given)
-        stages.append(Stage("enhance", options | {"map": config.hic.map}, inputs, run))
+        stages.append(Stage("enhance", options | named, inputs + guide_files, run, read_tracks))
     if "check" in config:
-        from hicarn_jax.evaluation.checking import check
-
-        settings = {
-            "holdout": config.check.holdout,
-            "chroms": config.check.chroms or options["chroms"] or None,
-            "resolution": resolution,
+        settings = scope | {"holdout": config.check.holdout, "seed": config.seed}
+        settings |= {
+            "chroms": config.check.chroms or chroms,
             "max_distance": options["max_distance"],
-            "seed": config.seed,
         }
 
         def run_check() -> None:
-            print(check(source, workdir / "check", model=model, **settings).verdict)
+            print(analysis.check(source, workdir / "check", model=model, **settings).verdict)
 
-        described = settings | {"model": options["model"], "map": config.hic.map}
+        described = settings | named | {"model": options["model"]}
         stages.append(Stage("check", described, inputs, run_check))
     if "tads" in config:
         if config.tads.method not in ("insulation", "topdom"):
             raise InputError(f"tads.method is insulation or topdom, not {config.tads.method!r}.")
-        calling = config.tads.to_dict() | {
-            "resolution": resolution,
-            "chroms": options["chroms"] or None,
-        }
+        calling = config.tads.to_dict() | scope
         calling |= {field: calling[field] or None for field in ("window", "delta_span")}
-        call = functools.partial(call_tads, called_on, workdir / CALLS, **calling)
+        call = functools.partial(analysis.call_tads, called_on, workdir / CALLS, **calling)
         read = called_on if "enhance" in config else contacts.path
-        stages.append(Stage("tads", calling | {"map": config.hic.map}, [read], call))
+        stages.append(Stage("tads", calling | named, [read], call))
+    if "loops" in config:
+        blacklist, target = file_of(config, "loops.blacklist"), workdir / "loops" / "loops.bedpe"
+        find = functools.partial(
+            analysis.call_loops, source, target, blacklist=blacklist, **scope, **guide
+        )
+        described = scope | named | {"tracks": options["tracks"], "motifs": options["motifs"]}
+        files = [contacts.path, *guide_files, *filter(None, [blacklist])]
+        stages.append(Stage("loops", described, files, find, read_tracks))
     return stages
+
+
+def file_of(config: ConfigDict, field: str) -> Path | None:
+    """The file that a dotted field names, if it is set."""
+    if not config.get(field):
+        return None
+    if not (path := resolve(config[field], config.data_dir)).is_file():
+        raise InputError(f"no file {path}, which {field} names.")
+    return path
+
+
+def _guide(config: ConfigDict, options: dict[str, Any]) -> tuple[dict[str, Any], list[Path]]:
+    """The keywords that guide enhancement and loops by peaks, and the files that they name."""
+    tracks, motifs = (
+        parse_tracks(options["tracks"], config.data_dir),
+        file_of(config, "enhance.motifs"),
+    )
+    files = [*(path for file in tracks for path in file.paths), *filter(None, [motifs])]
+    return {"tracks": tracks, "motifs": motifs}, files
 
 
 def _training(config: ConfigDict, runner: Runner) -> tuple[Stage, Path]:

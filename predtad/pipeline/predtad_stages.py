@@ -21,7 +21,7 @@ from predtad.inputs.track_files import read_sheet
 from predtad.inputs.track_readers import load_sample
 from predtad.model.prediction import check_names, predict_files
 from predtad.model.stored import load_model
-from predtad.pipeline.contact_stages import CALLS, contact_map
+from predtad.pipeline.contact_stages import CALLS, contact_map, file_of
 from predtad.pipeline.runner import Stage
 from predtad.pipeline.study_config import GENE_FIELDS
 from predtad.report.locus import named_loci
@@ -110,7 +110,7 @@ class _Study:
         section, seed = self._config.compare, self._config.seed
         samples = self._compared()
         settings, inputs = self._depends(samples, predicted=not all(s.boundaries for s in samples))
-        blacklist = self._file("compare.blacklist")
+        blacklist = file_of(self._config, "compare.blacklist")
         run = functools.partial(
             compare_files,
             self._workdir / "compare",
@@ -129,7 +129,7 @@ class _Study:
         section, comparison = self._config.genes, self._workdir / "compare"
         given = {field: section[field] for field in GENE_FIELDS}
         for field in ("genes", "expression", "gene_list", "gene_sets", "patients"):
-            given[field] = self._file(f"genes.{field}") or ""
+            given[field] = file_of(self._config, f"genes.{field}") or ""
         given["genes"] = given["genes"] or self._paths.get("genes")
         if not given["genes"]:
             raise InputError("the stage genes needs a gene table: set genes.genes.")
@@ -217,10 +217,3 @@ class _Study:
                 raise InputError(f"no file {path}.")
         tracks = [[one.name, *(file.track for file in one.tracks)] for one in samples]
         return {"assembly": self._config.predtad.assembly, "samples": tracks}, inputs
-
-    def _file(self, field: str) -> Path | None:
-        if not self._config[field]:
-            return None
-        if not (path := resolve(self._config[field], self._config.data_dir)).is_file():
-            raise InputError(f"no file {path}, which {field} names.")
-        return path

@@ -26,6 +26,7 @@ _STAGE_SECTIONS: dict[str, dict[str, Any]] = {
         "min_strength": DEFAULT_MIN_STRENGTH,
         "balance": True,
     },
+    "loops": {"blacklist": ""},
     "predict": {"samples": (), "model": ""},
     "compare": {"normal": "", "others": (), "called": False, "blacklist": ""},
     "genes": {

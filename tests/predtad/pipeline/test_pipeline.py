@@ -134,6 +134,7 @@ def test_the_demo_config_goes_from_reads_to_genes(tmp_path):
         "--config.simulate.megabases=20,8,20,20",
         "--config.predtad.test_chroms=1",
         "--config.data.train=()",
+        "--config.enhance.tracks=CTCF=normal.CTCF.narrowPeak",
     ]
     subprocess.run([*command, "--config.predtad.trees=40"], cwd=tmp_path, check=True)
     record = json.loads((tmp_path / "work" / "pipeline.json").read_text())
@@ -142,12 +143,16 @@ def test_the_demo_config_goes_from_reads_to_genes(tmp_path):
         "enhance",
         "check",
         "tads",
+        "loops",
         "predtad",
         "predict/tumour",
         "compare",
         "genes",
     ]
     assert record["stages_of_last_run"] == stages
+    for stage in ("enhance", "loops"):
+        assert record["stages"][stage]["inputs"][-1].endswith("normal.CTCF.narrowPeak")
+    assert record["stages"]["compare"]["inputs"][-2].endswith("calls.bed")
     assert (
         json.loads((tmp_path / "work/predtad/metrics.json").read_text())["held_out"]["auc"] > 0.75
     )
