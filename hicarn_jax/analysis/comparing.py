@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hicarn_jax.callers.loops.finding import check_fdr
+from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.json_file import write_json
@@ -13,6 +15,7 @@ from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_folder
 from hicarn_jax.common.spreadsheet import write_tsv
 from hicarn_jax.common.tables import Source
+from hicarn_jax.common.tracks.files import Tracks
 from hicarn_jax.conditions.comparison import (
     KINDS,
     Comparison,
@@ -24,6 +27,7 @@ from hicarn_jax.conditions.pooled_maps import excerpt_around, save_matched_maps
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.conditions.study import Study
 from hicarn_jax.config import DEFAULT_MODEL
+from hicarn_jax.contacts.blacklist import Blacklist
 from hicarn_jax.contacts.pileup import Pileup
 from hicarn_jax.io.sources import MapSources
 
@@ -42,6 +46,9 @@ def compare(
     labels: Sequence[str] | None = None,
     loops: Source | None = None,
     boundaries: Source | None = None,
+    tracks: Tracks | None = None,
+    motifs: Source | None = None,
+    blacklist: Source | None = None,
     fdr: float = 0.1,
     window: Length | None = None,
     save_maps: bool = False,
@@ -64,6 +71,9 @@ def compare(
         labels: A name for each condition. By default from the files' names.
         loops: Test these, and call none: BEDPE, a data frame, or the result of `call_loops`.
         boundaries: Likewise: BED, a data frame, or the result of `call_tads`.
+        tracks: CTCF or RAD21 peaks to guide the loop calls, as in `{"CTCF": "ctcf.narrowPeak"}`.
+        motifs: Stranded CTCF motifs, which give those peaks their directions.
+        blacklist: Regions to leave out of everything.
         fdr: The false discovery rate to allow.
         window: The insulation window. By default 200 kb, or 4 bins if that is more.
         save_maps: Also write each condition's enhanced map, both made from the same depth.
@@ -77,8 +87,7 @@ def compare(
     Returns:
         The overall changes, every feature with its test, and how well the libraries agree.
     """
-    if not 0 < fdr <= 0.5:
-        raise InputError(f"--fdr is above 0 and at most 0.5, not {fdr:g}.")
+    check_fdr(fdr)
     if save_maps and out is None:
         raise InputError("--save_maps needs --out, the folder to write them in.")
     if splits is not None:
@@ -89,10 +98,12 @@ def compare(
         lists["loops"] = listed_loops(loops, study.bins, study.spellings, reach.width)
     if boundaries is not None:
         lists["boundaries"] = listed_boundaries(boundaries, study.bins, study.spellings)
+    guide = Guide.read(tracks, motifs, study.maps[0])
+    left_out = Blacklist.read(blacklist, study.maps[0])
     enhancer = _enhancer(model, reach.resolution) if save_maps else None
-    inputs = [*(one.path for one in study.maps), *files_among(loops, boundaries)]
+    inputs = [*(one.path for one in study.maps), *files_among(loops, boundaries, blacklist)]
     with optional_folder(out, inputs) as folder:
-        parts = measure_study(study, reach, lists, seed)
+        parts = measure_study(study, reach, lists, guide, left_out, seed)
         result, pileups = compare_study(study, parts, reach, list(lists), fdr, seed)
         for warning in result.warnings:
             _log.warning(warning)

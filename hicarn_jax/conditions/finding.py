@@ -5,19 +5,23 @@ says nothing of how its reads are shared out, so choosing in it favours neither.
 """
 
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hicarn_jax.callers.domains import insulation
-from hicarn_jax.callers.domains.gaps import bridged, without_sparse_stretches
+from hicarn_jax.callers.domains.finding import DomainField
 from hicarn_jax.callers.loops.field import LoopField, anchors, near
+from hicarn_jax.callers.loops.finding import find_loops
+from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.arrays import moving_sums, ratio
 from hicarn_jax.conditions.lists import PLACE, anchors_on
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.blacklist import Blacklist
 from hicarn_jax.contacts.chromosomes import in_bins
 from hicarn_jax.contacts.frames import bedpe, intervals
 
@@ -31,6 +35,7 @@ class Positions(NamedTuple):
     features: pd.DataFrame
     anchors: np.ndarray
     relief: np.ndarray
+    guided: bool = False
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,13 +45,15 @@ class Finder:
     bins: Bins
     reach: Reach
     lists: dict[str, pd.DataFrame]
+    guide: Guide
+    blacklist: Blacklist
     control_step: int  # bins
 
     def __call__(
         self, chrom: str, pool: Band, scatter: float, good: np.ndarray
     ) -> dict[str, Positions]:
         """`pool` is empty outside the `good` bins."""
-        field = LoopField(Band(pool.counts / float(scatter), pool.resolution), good=good)
+        field = LoopField(pool, good=good, scatter=scatter)
         controls = np.flatnonzero(good)[:: self.control_step]
         return {
             "loops": self._loops(chrom, field, controls),
@@ -54,33 +61,33 @@ class Finder:
         }
 
     def _loops(self, chrom: str, field: LoopField, rows: np.ndarray) -> Positions:
+        guided = False
         if "loops" in self.lists:
             features, at = self._listed("loops", chrom)
         else:
-            at = anchors(field.find(self.reach.width))
+            found = find_loops(field, self.reach.width, pairs=self.guide.pairs(chrom))
+            at, guided = anchors(found), any(found.probability != found.probability_from_reads)
             features = bedpe(self.bins, chrom, at)
         # As far apart as the loops are, but elsewhere along the chromosome.
         rows = rows if len(at) else rows[:0]
         controls = np.column_stack([rows, rows + np.resize(at[:, 1] - at[:, 0], len(rows))])
         clear = ~near(controls, at, self.reach.stencils["loops"].radius / 2)
         both = np.concatenate([at, controls[clear & (controls[:, 1] < len(field.good))]])
-        return Positions(features, both, np.zeros(len(both)))
+        return Positions(features, both, np.zeros(len(both)), guided)
 
     def _boundaries(
         self, chrom: str, pool: Band, scatter: float, field: LoopField, controls: np.ndarray
     ) -> Positions:
         window = self.reach.window
-        reads = without_sparse_stretches(pool, window, 1 / scatter)
-        even = field.background.balanced(reads, field.good)
-        score = insulation.insulation_score(bridged(even, window), window)
+        even_out = functools.partial(field.background.balanced, good=field.good)
+        span = in_bins("delta_span", None, pool.resolution, 2, insulation.DEFAULT_DELTA_SPAN)
+        at, _, score = DomainField.of(pool, window, 1 / scatter, even_out).boundaries(
+            span // 2, insulation.DEFAULT_MIN_STRENGTH, 1 / scatter
+        )
         if "boundaries" in self.lists:
             features, pairs = self._listed("boundaries", chrom)
             at = pairs[:, 0]
         else:
-            noise = insulation.noise_strength(reads.counts / scatter, even.counts, window)
-            span = in_bins("delta_span", None, pool.resolution, 2, insulation.DEFAULT_DELTA_SPAN)
-            least = np.maximum(noise, insulation.DEFAULT_MIN_STRENGTH)
-            at, _ = insulation.boundaries(score, span // 2, least)
             features = intervals(self.bins, chrom, at, at + 1)
         # A call marks the bin after the slope turns, which may be one past the valley's floor.
         floors = at - ((at > 0) & (score[at - 1] < score[at]))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
+from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
@@ -20,6 +21,7 @@ from hicarn_jax.conditions.overall import reads_by_distance
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.conditions.study import Study
 from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.blacklist import Blacklist
 from hicarn_jax.contacts.expected import Expected
 from hicarn_jax.contacts.hidden_reads import scored_pixels
 from hicarn_jax.contacts.limits import check_analysed_band
@@ -59,14 +61,19 @@ class Chromosome:
 
 
 def measure_study(
-    study: Study, reach: Reach, lists: dict[str, pd.DataFrame], seed: int
+    study: Study,
+    reach: Reach,
+    lists: dict[str, pd.DataFrame],
+    guide: Guide,
+    blacklist: Blacklist,
+    seed: int,
 ) -> list[Chromosome]:
     """Every chromosome that has enough contacts in every library."""
     lengths = {chrom: len(study.bins.spans[chrom]) for chrom in study.spellings}
     long_enough = [chrom for chrom, length in lengths.items() if length >= _FEWEST_BINS]
     check_analysed_band(max(lengths.values()), reach.band_width)
     step = max(sum(lengths.values()) // _CONTROLS, reach.window // 4)
-    finder = Finder(study.bins, reach, lists, step)
+    finder = Finder(study.bins, reach, lists, guide, blacklist, step)
     measurer = _Measurer(study, finder, [map_scatter(one) for one in study.maps], seed)
     found = map_ahead(measurer, long_enough, min(usable_cores(), _MOST_WORKERS))
     with single_threaded_blas():
@@ -80,6 +87,10 @@ def measure_study(
     done = {part.name for part in parts}
     if left_out := [chrom for chrom in lengths if chrom not in done]:
         _log.warning(f"Too short, or too empty in some map, and left out: {listing(left_out)}.")
+    if guide and not any(part.positions["loops"].guided for part in parts):
+        _log.warning(
+            "The tracks are not used: the loops were listed, or the reads show none at their peaks."
+        )
     return parts
 
 
@@ -106,7 +117,7 @@ class _Measurer:
             return self._measure(chrom, shelf, good, reads)
 
     def _read(self, chrom: str, shelf: "_Shelf") -> np.ndarray:
-        """Shelves each library, and gives the bins that both conditions cover well."""
+        """Shelves each library, and gives the bins that both conditions cover well and may use."""
         study, covered = self.study, []
         for side in (0, 1):
             counts = np.zeros((len(study.bins.spans[chrom]), self.finder.reach.band_width), "f4")
@@ -116,7 +127,9 @@ class _Measurer:
                 counts += band.counts
             pool = Band(counts, shelf.resolution)
             covered.append(Expected.of(pool).well_covered if pool.mask.any() else pool.mask)
-        return covered[0] & covered[1]
+        return (
+            covered[0] & covered[1] & ~self.finder.blacklist.bins(chrom, len(pool), pool.resolution)
+        )
 
     def _measure(
         self, chrom: str, shelf: "_Shelf", good: np.ndarray, reads: np.ndarray
@@ -138,8 +151,10 @@ class _Measurer:
             shelf.put(library, band)
             # A noisier library counts for less, or the features chosen would favour it.
             pool += band.counts * (scatters.min() / scatters[library])
+        if np.ptp(scatters):  # the callers know reads by their being whole
+            pool = np.floor(pool + chrom_rng(self.seed, plain_name(chrom)).random(pool.shape))
         pooled = Band(pool.astype(np.float32), shelf.resolution)
-        positions = self.finder(chrom, pooled, scatters.min(), good)
+        positions = self.finder(chrom, pooled, float(scatters.min()), good)
         libraries = [
             Measured(*self._pileups(band, good, positions), scatter, *own)
             for band, scatter, own in zip(shelf, scatters, whole, strict=True)

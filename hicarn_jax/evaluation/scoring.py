@@ -1,13 +1,15 @@
 """Every score of several maps of one chromosome against the truth."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping
 
 import numpy as np
 
 from hicarn_jax.callers.domains import topdom
-from hicarn_jax.callers.domains.calling import default_window
+from hicarn_jax.callers.domains.finding import DomainField, default_window
 from hicarn_jax.callers.loops.field import LoopField, anchors, near
+from hicarn_jax.callers.loops.finding import find_loops
 from hicarn_jax.common.arrays import ratio
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.evidence import Evidence, Kind
@@ -136,17 +138,18 @@ def _features(
     features: dict[str, Features] = {}
     weights, good, reference = {}, None, None
     for label, one in subjects.items():
-        reads = Band(one.band.counts * (one.evidence.scale or 1), one.band.resolution)
-        field = LoopField(reads, one.evidence.denoised, good)
-        loops, good = anchors(field.find(width)), field.good
+        band, scale = one.band, one.evidence.scale or 1
+        field = LoopField(band, one.evidence.denoised, good, 1 / scale)
+        loops, good = anchors(find_loops(field, width)), field.good
         reference = loops if reference is None else reference
         weights[label] = field.background.weights(good)
-        window = default_window("topdom", reads.resolution)
-        close = Band(reads.counts[:, : 2 * window + 1], reads.resolution)
-        partition = topdom.topdom(balanced(close, weights[label]), window)
-        pileup = pile_up(
-            reads, field.background, reference, Stencil.of_loops(reads.resolution), good
-        )
+        window = default_window("topdom", band.resolution)
+        close = Band(band.counts[:, : 2 * window + 1], band.resolution)
+        # No stretch is left out for being sparse: every map is scored on the truth's span.
+        even_out = functools.partial(field.background.balanced, good=good)
+        partition = topdom.topdom(DomainField.of(close, window, None, even_out).whole, window)
+        stencil = Stencil.of_loops(band.resolution)
+        pileup = pile_up(band, field.background, reference, stencil, good)
         features[label] = Features(partition, loops, pileup)
     return features, weights
 

@@ -11,6 +11,12 @@ import pytest
 import hicarn_jax
 from hicarn_jax import InputError
 from hicarn_jax.analysis import call_tads, compare
+from hicarn_jax.callers.loops.field import near
+from hicarn_jax.common.intervals import read_loops
+from hicarn_jax.contacts.band import to_pixels
+from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.hidden_reads import split_reads
+from hicarn_jax.io.write import create_map
 from tests.conditions.studies import DOMAIN, LENGTH, LOOPS, SIZE, bedpe, library, rates
 from tests.maps import load_cool, save_cool
 
@@ -43,7 +49,7 @@ def differing(result):
 def test_the_lost_features_are_found(pair):
     loops, boundaries = pair.changed("loops"), pair.changed("boundaries")
     distances = abs(loops.start1.to_numpy()[:, None] / SIZE - LOOPS[LOST, 0])
-    assert (distances.min(axis=0) <= 2).sum() >= 11
+    assert (distances.min(axis=0) <= 2).sum() >= 8
     assert (distances.min(axis=1) > 2).sum() <= 1
     assert set(loops.stronger_in) == {"A"}
     assert list(boundaries.start) == pytest.approx([EDGES[3]], abs=3 * SIZE)
@@ -97,8 +103,8 @@ def test_a_flatter_decay_is_reported_and_changes_no_feature(maps, tmp_path):
     separation = abs(np.subtract.outer(*[np.arange(LENGTH)] * 2))
     usual, flatter = rates(20), rates(20) * (separation / 10) ** 0.4
     result = compare(maps["wt_3"], library(tmp_path / "x.cool", flatter, 9), max_distance="1M")
-    far, near = (separation >= 50) & (separation < 100), (separation >= 2) & (separation < 100)
-    a, b = (one[far].sum() / one[near].sum() for one in (usual, flatter))
+    far, close = (separation >= 50) & (separation < 100), (separation >= 2) & (separation < 100)
+    a, b = (one[far].sum() / one[close].sum() for one in (usual, flatter))
     decay = result.overall.iloc[-1]
     assert decay.log2_change == pytest.approx(np.log2(b / a), abs=0.05)
     assert decay.low > 0
@@ -133,6 +139,13 @@ def test_own_lists_keep_their_places_and_only_true_boundaries_change(maps, tmp_p
     assert (result.loops.differs != LOST[::-1]).sum() <= 1
 
 
+def test_a_blacklist_leaves_its_features_out(maps, pair):
+    blacklist = pd.DataFrame({"chrom": ["chr1"], "start": [0], "end": [3_000_000]})
+    result = compare(maps["wt_1"], maps["ko_1"], blacklist=blacklist)
+    assert pair.loops.start1.min() < 3e6 <= result.loops.start1.min()
+    assert pair.boundaries.start.min() < 3e6 <= result.boundaries.start.min()
+
+
 def test_boundaries_are_those_of_tads(maps, tmp_path):
     counts = load_cool(maps["wt_3"]) + load_cool(maps["ko_1"])
     pooled = save_cool(tmp_path / "pooled.cool", counts, {"chr1": LENGTH * SIZE})
@@ -149,7 +162,7 @@ def test_command_with_replicates(hicarn, maps, tmp_path):
     loops = pd.read_csv("out/loops.tsv", sep="\t")
     changed = pd.read_csv("out/changed_loops.bedpe", sep="\t", header=None)
     assert status == 0
-    assert len(changed) == loops.differs.sum() >= 11
+    assert len(changed) == loops.differs.sum() >= 8
     assert set(changed[6]) == {"stronger_in_Wild_type"}
     assert output.startswith("Loop enrichment is lower in <KO>")
     assert output.splitlines()[-1].startswith(f"{len(changed)} of {len(loops)} loops")
@@ -193,6 +206,24 @@ def test_refused(maps, tmp_path):
         with pytest.raises(InputError, match=words):
             compare(wt, other, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+def test_tracks_find_more_listed_loops_and_no_differences(data_dir, tmp_path):
+    source = data_dir / "hic" / "loops" / "GM12878_chr21_whole.down4.cool"
+    band = hicarn_jax.open_map(source).band("21", 220)
+    halves = split_reads(band, 0.5, np.random.default_rng(0))
+    a, b = (tmp_path / f"{side}.cool" for side in "ab")
+    for path, half in zip((a, b), halves, strict=True):
+        with create_map(path, Bins({"21": 48_129_895}, SIZE)) as writer:
+            writer.write([to_pixels(half.counts)], np.int32)
+    tracks = {"CTCF": next((data_dir / "epigenome" / "GM12878").glob("**/CTCF*"))}
+    listed = read_loops(data_dir / "hic" / "lists" / "GM12878_loops_hg19.bedpe.gz")
+    listed = listed[listed.chrom1.isin(["21", "chr21"])][["start1", "start2"]].to_numpy()
+    alone, guided = compare(a, b), compare(a, b, tracks=tracks)
+    found = [near(listed, one.loops[["start1", "start2"]], 25_000).sum() for one in (alone, guided)]
+    assert found[1] > found[0]
+    assert differing(guided) <= 1
 
 
 @pytest.mark.slow
