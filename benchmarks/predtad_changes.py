@@ -196,6 +196,8 @@ def nulls(fitted: dict[str, Any]) -> None:
         tracks = {n: t for n, t in whole.tracks.items() if isinstance(t, Peaks)}
         half = whole.with_tracks({n: getattr(t, way)(len(t) // 2, rng) for n, t in tracks.items()})
         cases[f"ChIP-seq against half of its peaks ({way})"] = (whole, own, half)
+    shallow = whole.with_tracks({"CTCF": tracks["CTCF"].strongest(8000, rng)})
+    cases["Hi-C alone against 8,000 CTCF peaks"] = (whole.with_tracks({}), called, shallow)
     for title, (first, calls, second) in cases.items():
         after = own if second is whole else predtad.predict(second)
         samples = [first, dataclasses.replace(second, name="again")]

@@ -21,6 +21,7 @@ from predtad.inputs.labels import HALF_WIDTH
 FITTED = Path(__file__).parent.parent / "pretrained" / "change_trust.json"
 LIKELY, FIRM = 0.5, 2 / 3  # A change between these is marginal.
 _WIDTH = 80_000 // BIN  # Of the Gaussian that sums CTCF sites. Other widths added nothing.
+_USUAL_SITES_PER_MB = 12  # The fewest of the lines that the regressions were fitted on.
 _NO_CTCF = 0.25  # As much as one site of middling strength, so that a logarithm stays finite.
 
 
@@ -96,10 +97,15 @@ def _matched_ctcf(genome: Genome, has: Peaks | None, lacks: Peaks) -> dict[str, 
     chroms = list(set.intersection(*(peaks.chroms for peaks in tracks.values())))
     lists = {name: peaks.sites[peaks.sites.chrom.isin(chroms)] for name, peaks in tracks.items()}
     count, summed = max(min(map(len, lists.values())), 1), {}
+    # A short list is the strong end of a usual one. The sites that it missed may be anywhere.
+    megabases = max(sum(genome.sizes[chrom] for chrom in chroms) / 1e6, 1)
+    usual = max(count, _USUAL_SITES_PER_MB * megabases)
+    missed = usual / 3 * (1 - count / usual) ** 3 / (megabases * 1e6 / BIN)
     for name, sites in lists.items():
-        weights = (1 - (sites.strength.rank(method="first", ascending=False) - 1) / count).clip(0)
+        place = sites.strength.rank(method="first", ascending=False) - 1
+        weights = ((1 - place / usual) ** 2).where(place < count, 0)
         # Sites that tie share their weights, so that no draw decides between them.
-        weights = (weights**2).groupby(sites.strength).transform("mean")
+        weights = weights.groupby(sites.strength).transform("mean")
         bins = genome.bin_of(around(sites.chrom, sites.summit, 0))
-        summed[name] = np.bincount(bins, weights, genome.n_bins).astype(float)
+        summed[name] = np.bincount(bins, weights, genome.n_bins) + missed
     return summed

@@ -108,7 +108,7 @@ def compare_files(
             ]
             result = compare_calls(loaded, calls, blacklist=blacklist or None, seed=seed)
             result.track_notes.update(
-                ((one.name, file.track), "left out, as the model does not know it")
+                ((one.name, file.track), "left out, as the model cannot use it")
                 for one, own in zip(samples, loaded, strict=True)
                 for file in one.tracks
                 if file.track not in own.tracks
@@ -150,13 +150,18 @@ def _load(
     skip_unknown: bool,
 ) -> Sample:
     """A track that only some samples have is no reason to refuse them."""
-    files, names = own.tracks, [{file.track for file in one.tracks} for one in samples]
-    if own.boundaries and not files:
-        return Sample(genome, {}, own.name)
-    if not own.boundaries:
-        lenient = skip_unknown or set.intersection(*names) <= set(model.tracks)
-        files = prediction.known_files(files, model, skip_unknown=lenient)
-    return load_sample(genome, files, name=own.name)
+    if own.boundaries:
+        return (
+            load_sample(genome, own.tracks, name=own.name)
+            if own.tracks
+            else Sample(genome, {}, own.name)
+        )
+    shared = set.intersection(*({file.track for file in one.tracks} for one in samples))
+    lenient = skip_unknown or shared <= set(model.tracks)
+    files = prediction.known_files(own.tracks, model, skip_unknown=lenient)
+    sample = load_sample(genome, files, name=own.name)
+    usable = {n: t for n, t in sample.tracks.items() if n in shared or t.kind == model.tracks[n]}
+    return sample.with_tracks(usable or sample.tracks)
 
 
 def _from_path(path: Path, name: str) -> SampleFiles:
