@@ -81,7 +81,7 @@ def scorer(oracles: Path, ratios: tuple[int, ...] = (16, 100)) -> Figures:
             deep, shallow = str(real_map(name)), str(real_map(name, f"down{ratio}"))
             hicarn_jax.enhance(shallow, enhanced, model=enhancer, progress=False)
             ours = analysis.evaluate(deep, enhanced, input=shallow).overall
-            theirs = pd.Series(score_files(deep, shallow, enhanced))
+            theirs = pd.Series(score_files(deep, shallow, enhanced))[["psnr", "ssim", "deviance"]]
             differences.append((ours.loc[1, theirs.index] - theirs).abs())
     for figure, largest in pd.DataFrame(differences).max().items():
         yield f"score.py, {figure}: largest difference", largest

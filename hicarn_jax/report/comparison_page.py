@@ -167,7 +167,7 @@ def _chart(table: pd.DataFrame, measure: str, labels: list[str]) -> Figure:
     cloud.set(xlabel=x, ylabel=y)
     cloud.legend(fontsize=8)
     edges = np.linspace(-1, 1, 32) * max(table.score.abs().max(), 4)
-    scores.hist(table.score, edges, color=colour(3), alpha=0.7, label="Found")
+    scores.hist(table.score, list(edges), color=colour(3), alpha=0.7, label="Found")
     chance = len(table) * np.diff(ndtr(edges))
     scores.stairs(chance, edges, color="k", label="If nothing changed")
     scores.set(xlabel=title(f"Score: above 0 is stronger in {labels[1]}", 44), ylabel="Features")

@@ -211,11 +211,11 @@ def test_refused(maps, tmp_path):
 @pytest.mark.slow
 def test_tracks_find_more_listed_loops_and_no_differences(data_dir, tmp_path):
     source = data_dir / "hic" / "loops" / "GM12878_chr21_whole.down4.cool"
-    band = hicarn_jax.open_map(source).band("21", 220)
+    band = hicarn_jax.open_map(source).band("chr21", 220)
     halves = split_reads(band, 0.5, np.random.default_rng(0))
     a, b = (tmp_path / f"{side}.cool" for side in "ab")
     for path, half in zip((a, b), halves, strict=True):
-        with create_map(path, Bins({"21": 48_129_895}, SIZE)) as writer:
+        with create_map(path, Bins({"chr21": 48_129_895}, SIZE)) as writer:
             writer.write([to_pixels(half.counts)], np.int32)
     tracks = {"CTCF": next((data_dir / "epigenome" / "GM12878").glob("**/CTCF*"))}
     listed = read_loops(data_dir / "hic" / "lists" / "GM12878_loops_hg19.bedpe.gz")
