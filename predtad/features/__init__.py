@@ -10,6 +10,7 @@ import numpy as np
 
 from hicarn_jax.common.errors import InputError
 from predtad.features.context import ContextFeatures
+from predtad.features.marks import sample_marks
 from predtad.features.paper import PaperFeatures
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.tracks import Sample
@@ -20,6 +21,7 @@ FEATURE_SETS = ("context", "paper")
 class Features(Protocol):
     names: list[str]
     stride: int  # The booster sees every `stride`-th bin.
+    shortfall: float  # The share of the usual CTCF sites that the sample lacks.
 
     def rows(self, bins: np.ndarray, names: list[str]) -> Any:
         """A matrix, or something sliced like one, for sorted `bins`; NaN for unknown names."""
@@ -28,7 +30,9 @@ class Features(Protocol):
 def make_features(feature_set: str, sample: Sample, annotation: Annotation) -> Features:
     if feature_set not in FEATURE_SETS:
         raise InputError(f"the feature set is context or paper, not {feature_set!r}.")
-    return (ContextFeatures if feature_set == "context" else PaperFeatures)(sample, annotation)
+    if feature_set == "paper":
+        return PaperFeatures(sample, annotation)
+    return ContextFeatures(sample.genome, sample_marks(sample, annotation))
 
 
 def sources_of(feature: str) -> list[str]:

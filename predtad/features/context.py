@@ -4,22 +4,15 @@ A chromosome has no preferred direction, so every second row is computed on its 
 The booster thereby learns one rule for both sides, and its smoothed output averages the two.
 """
 
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
-import pandas as pd
 from scipy import ndimage
 
-from predtad.features.density import density, peak_density, tent, track_density
-from predtad.inputs.annotation import Annotation
-from predtad.inputs.genome import BIN, around, nearest
-from predtad.inputs.tracks import Peaks, Sample
+from predtad.features.density import Marks, tent
+from predtad.features.marks import is_anchor, shortfall
+from predtad.inputs.genome import Genome
 
-ANCHORS = ("CTCF", "RAD21", "SMC3")  # They get more features, and a split by motif strand.
-_ANCHORS_PER_MB = 13  # A good CTCF experiment finds some 40,000 sites in a mammal.
-_MOTIF_REACH = 100
-_LONG_GENE = 100_000
 _STRANDED_WINDOWS = (
     (-3, 3),
     (-10, 10),
@@ -36,18 +29,15 @@ Columns = Iterator[tuple[str, np.ndarray]]
 class ContextFeatures:
     stride = 3
 
-    def __init__(self, sample: Sample, annotation: Annotation) -> None:
-        self._genome = sample.genome
+    def __init__(self, genome: Genome, marks: Mapping[str, Marks]) -> None:
+        self._genome, self.shortfall = genome, shortfall(marks)
         self._plain: dict[str, np.ndarray] = {}
         self._stranded: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-        sites = {f"{factor} sites": peaks for factor, peaks in annotation.sites.items()}
-        for name, track in (sample.tracks | sites).items():
-            if isinstance(track, Peaks) and _is_anchor(name):
-                self._add_anchor(name, track, annotation.motifs)
+        for prefix, own in marks.items():
+            if "strand" in own.rows:
+                self._stranded[prefix] = own.density(genome, "+"), own.density(genome, "-")
             else:
-                self._plain[f"{name}:"] = track_density(track, self._genome)
-        if annotation.genes is not None:
-            self._add_genes(annotation.genes)
+                self._plain[prefix] = own.density(genome)
         self.names = [name for name, _ in self._columns(slice(0, 1), np.array([0]))]
         self.channels = {f"{prefix} level": values for prefix, values in self._plain.items()}
         for prefix, (plus, minus) in self._stranded.items():
@@ -76,39 +66,12 @@ class ContextFeatures:
         direction = np.where(bins // self.stride % 2, -1, 1)
         for prefix, values in self._plain.items():
             line = _Line(values[span], bins, direction)
-            columns = _anchor_columns(line) if _is_anchor(prefix) else _track_columns(line)
+            columns = _anchor_columns(line) if is_anchor(prefix) else _track_columns(line)
             yield from ((f"{prefix} {name}", line.or_missing(v)) for name, v in columns)
         for prefix, strands in self._stranded.items():
             plus, minus = (_Line(values[span], bins, direction) for values in strands)
             columns = _stranded_columns(plus, minus)
             yield from ((f"{prefix} {name}", plus.or_missing(v)) for name, v in columns)
-
-    def _add_anchor(self, name: str, peaks: Peaks, motifs: pd.DataFrame | None) -> None:
-        weigh = functools.partial(peak_density, peaks, self._genome, usual_per_mb=_ANCHORS_PER_MB)
-        self._plain[f"{name}:"] = weigh()
-        if motifs is None:
-            return
-        which, distance = nearest(around(peaks.sites.chrom, peaks.sites.summit, 0), motifs)
-        strand = np.where(distance <= _MOTIF_REACH, motifs.strand.to_numpy()[which], "")
-        known = np.where(self._genome.on(motifs.chrom.unique()), 1, np.nan)
-        plus, minus = (known * weigh(part=strand == s) for s in "+-")
-        self._stranded[f"{name}+motifs:"] = (plus, minus)
-
-    def _add_genes(self, genes: pd.DataFrame) -> None:
-        starts, coding = around(genes.chrom, genes.tss, BIN // 2), genes.coding.to_numpy(float)
-        kinds = {"genes: coding": coding, "genes: noncoding": 1 - coding}
-        if "housekeeping" in genes:
-            kinds["housekeeping:"] = genes.housekeeping.to_numpy(float)
-        for prefix, weights in kinds.items():
-            self._plain[prefix] = density(self._genome, starts, weights)
-        long_genes = genes[genes.coding & (genes.end - genes.start > _LONG_GENE)]
-        inside = np.minimum(self._genome.coverage(long_genes), 1)
-        self._plain["genes: long"] = np.where(
-            self._genome.on(genes.chrom.unique()), 3 * inside, np.nan
-        )
-        on = {strand: (genes.strand == strand).to_numpy() for strand in "+-"}
-        plus, minus = (density(self._genome, starts, coding, on[strand]) for strand in "+-")
-        self._stranded["genes: promoters"] = (plus, minus)
 
 
 class _Line:
@@ -150,10 +113,6 @@ def mirror_order(channels: list[str]) -> list[int]:
 def _root(values: np.ndarray) -> np.ndarray:
     """Several sites spread over a window are to count for more than one strong site."""
     return np.sqrt(ndimage.gaussian_filter1d(np.nan_to_num(values), 0.7))
-
-
-def _is_anchor(name: str) -> bool:
-    return name.removesuffix(":").removesuffix(" sites") in ANCHORS
 
 
 def _ratio(near: np.ndarray, far: np.ndarray) -> np.ndarray:

@@ -3,9 +3,11 @@
 import lightgbm
 import numpy as np
 
+from hicarn_jax.common.ranges import around
+from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.inputs.annotation import Annotation
-from predtad.inputs.genome import BIN, Genome, around
-from predtad.inputs.tracks import Methylation, Peaks, Sample, Track
+from predtad.inputs.genome import BIN, Genome
+from predtad.inputs.tracks import Methylation, Sample, Track
 
 CHROMOSOME = "chromosome: number"
 _NEIGHBOURS = 10
@@ -13,6 +15,7 @@ _NEIGHBOURS = 10
 
 class PaperFeatures:
     stride = 1
+    shortfall = 0.0
 
     def __init__(self, sample: Sample, annotation: Annotation) -> None:
         genome = self._genome = sample.genome

@@ -1,16 +1,15 @@
-"""From the booster's scores to smooth, calibrated probabilities, and from those to boundaries."""
+"""From the scores of the trees and networks to smooth, calibrated probabilities."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from scipy import ndimage, special
 
 from predtad.features.density import tent
-from predtad.inputs.genome import BIN, Genome
-from predtad.inputs.labels import HALF_WIDTH, boundaries_at
+from predtad.inputs.genome import Genome
 
-_REACH = HALF_WIDTH // BIN
+_DEPTHS_APART = 0.2  # Of shortfall, without which its effect cannot be learned.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,51 +17,48 @@ class Calibration:
     """A logistic regression on the scores, fitted where the booster had not seen the labels.
 
     With `smooth` it takes the scores at several scales. It then also learns that boundaries
-    keep their distance from one another, and any offset that the boundary caller has.
+    keep their distance from one another, and any offset that the boundary caller has. With
+    `by_depth` it allows for a shallow CTCF library, whose few peaks would pass for few boundaries.
     """
 
     smooth: bool
     weights: list[float]
     intercept: float
+    by_depth: bool = False
 
     @classmethod
     def fit(
-        cls, genome: Genome, scores: list[np.ndarray], labels: list[np.ndarray], *, smooth: bool
+        cls,
+        genome: Genome,
+        scores: list[np.ndarray],
+        labels: list[np.ndarray],
+        shortfalls: Sequence[float],
+        *,
+        smooth: bool,
     ) -> "Calibration":
         from sklearn.linear_model import LogisticRegression
 
-        terms, truth = [], []
-        for score, label in zip(scores, labels, strict=True):
+        terms, truth, by_depth = [], [], max(shortfalls) - min(shortfalls) > _DEPTHS_APART
+        for score, label, shortfall in zip(scores, labels, shortfalls, strict=True):
             known = np.flatnonzero(~np.isnan(score + label))[::2]
-            terms.append(_terms(genome, score, smooth)[known])
+            terms.append(_terms(genome, score, smooth, shortfall if by_depth else None)[known])
             truth.append(label[known])
         regression = LogisticRegression(C=1.0, solver="newton-cholesky")
         regression.fit(np.concatenate(terms), np.concatenate(truth))
-        return cls(smooth, regression.coef_[0].tolist(), float(regression.intercept_[0]))
+        return cls(smooth, regression.coef_[0].tolist(), float(regression.intercept_[0]), by_depth)
 
-    def apply(self, genome: Genome, scores: np.ndarray) -> np.ndarray:
-        return special.expit(_terms(genome, scores, self.smooth) @ self.weights + self.intercept)
-
-
-def call_boundaries(genome: Genome, probability: np.ndarray, threshold: float) -> pd.DataFrame:
-    """Summits of at least `threshold` that are the highest within 100 kb."""
-    height, crest = np.nan_to_num(probability), np.zeros(genome.n_bins, dtype=bool)
-    for span in genome.spans.values():
-        # A boundary is a plateau of twenty bins: smoothing finds its middle.
-        smooth = tent(height[span], 7, "nearest").round(9)
-        highest = smooth == ndimage.maximum_filter1d(smooth, 2 * _REACH + 1)
-        crest[span][1:-1] = highest[1:-1] & (smooth[1:-1] > smooth[:-2])
-    found = crest & (height >= threshold) & (height > 0)
-    bins = genome.bins()[found]
-    return boundaries_at(
-        genome, bins.chrom.astype(str), bins.start.to_numpy() + BIN // 2, height[found]
-    )
+    def apply(self, genome: Genome, scores: np.ndarray, shortfall: float) -> np.ndarray:
+        terms = _terms(genome, scores, self.smooth, shortfall if self.by_depth else None)
+        return special.expit(terms @ self.weights + self.intercept)
 
 
-def _terms(genome: Genome, scores: np.ndarray, smooth: bool) -> np.ndarray:
+def _terms(genome: Genome, scores: np.ndarray, smooth: bool, shortfall: float | None) -> np.ndarray:
     if not smooth:
         return scores[:, None]
-    return np.concatenate([_scales(scores[span]) for span in genome.spans.values()])
+    terms = np.concatenate([_scales(scores[span]) for span in genome.spans.values()])
+    if shortfall is None:
+        return terms
+    return np.column_stack([terms, np.full(len(terms), shortfall), shortfall * terms[:, 1]])
 
 
 def _scales(score: np.ndarray) -> np.ndarray:

@@ -8,14 +8,15 @@ import numpy as np
 from scipy import special
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.features.paper import CHROMOSOME
-from predtad.inputs.tracks import Peaks
 from predtad.model.calibration import Calibration
 from predtad.model.examples import Example, Split
 from predtad.model.network.fitting import fit_networks
+from predtad.model.sampling import every_bin, sampled_bins
 from predtad.model.scores import best_threshold
 from predtad.model.settings import Settings
-from predtad.model.stored import Model, blended, every_bin, sampled_bins
+from predtad.model.stored import Model, blended
 from predtad.model.trees import fit_trees
 
 _LOG = logging.getLogger(__name__)
@@ -47,8 +48,7 @@ def fit(
         out_of_fold = [blended(*pair) for pair in zip(out_of_fold, others, strict=True)]
     if settings.folds:
         scores = [every_bin(genome, bins, values) for values in out_of_fold]
-        calibration = Calibration.fit(genome, scores, labels, smooth=is_context)
-        probabilities = [calibration.apply(genome, score) for score in scores]
+        calibration, probabilities = _calibrate(examples, split, scores, smooth=is_context)
         cases = zip(probabilities, (one.boundaries for one in examples), labels, strict=True)
         threshold = best_threshold(genome, list(cases))
     else:
@@ -67,6 +67,25 @@ def fit(
         trained_on=_describe(examples, split, settings),
     )
     return Fit(model, [split.visible(one) for one in probabilities])
+
+
+def _calibrate(
+    examples: list[Example], split: Split, scores: list[np.ndarray], *, smooth: bool
+) -> tuple[Calibration, list[np.ndarray]]:
+    """The calibration, and each fold's probabilities from one fitted to the other folds."""
+    genome, shortfalls = examples[0].sample.genome, [one.features.shortfall for one in examples]
+
+    def without(unseen: np.ndarray) -> Calibration:
+        labels = [np.where(unseen, np.nan, one.labels) for one in examples]
+        return Calibration.fit(genome, scores, labels, shortfalls, smooth=smooth)
+
+    probabilities = [np.full(genome.n_bins, np.nan) for _ in scores]
+    for fold in np.unique(split.fold[genome.on(split.chroms)]):
+        own = split.fold == fold
+        calibration = without(split.held_out | own)
+        for probability, score, shortfall in zip(probabilities, scores, shortfalls, strict=True):
+            probability[own] = calibration.apply(genome, score, shortfall)[own]
+    return without(split.held_out), probabilities
 
 
 def _all_features(examples: list[Example], settings: Settings) -> list[str]:

@@ -3,24 +3,26 @@
 import dataclasses
 import logging
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.output import PathLike, atomic_folder
-from predtad.features import make_features, sources_of
-from predtad.features.paper import CHROMOSOME
-from predtad.inputs.annotation import Annotation, load_annotation
-from predtad.inputs.assemblies import load_genome
+from hicarn_jax.common.tracks.checks import check_on_motifs
+from hicarn_jax.common.tracks.files import TrackFile, unknown_track
+from hicarn_jax.common.tracks.peaks import Peaks
+from predtad.features import Features, sources_of
+from predtad.features.context import ContextFeatures
+from predtad.features.density import Marks
+from predtad.features.marks import ANCHORS, sample_marks
+from predtad.features.paper import CHROMOSOME, PaperFeatures
+from predtad.features.sites import site_levels, site_track
+from predtad.inputs.annotation import Annotation
 from predtad.inputs.genome import Genome
-from predtad.inputs.records import write_bed, write_bedgraph, write_record
-from predtad.inputs.track_files import TrackFile, resolve
-from predtad.inputs.track_readers import load_sample
-from predtad.inputs.tracks import Peaks, Sample
-from predtad.model.calibration import call_boundaries
-from predtad.model.stored import Model, load_model
+from predtad.inputs.tracks import Sample
+from predtad.model.calling import call_boundaries, call_sites, sharpened
+from predtad.model.stored import Model, load_model, shipped_sites
 
 _LOG = logging.getLogger(__name__)
 FORMAT_VERSION = 1
@@ -30,20 +32,58 @@ PREDICTED = "predicted_"  # How the names in boundaries.bed start.
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Prediction:
-    genome: Genome
-    probability: np.ndarray  # For each bin; NaN on chromosomes with no data.
-    boundaries: pd.DataFrame  # chrom, start, end, and the probability as strength
+    """What `predict` returns. It keeps its inputs, for `explain`, `evaluate` and `perturb`.
+
+    Attributes:
+        probability: For each 10 kb bin, that it lies in a boundary; NaN where there is no data.
+        site_probability: For each bin, that a domain, nested or not, ends within 40 kb.
+        boundaries: chrom, start, end, and as `strength` the probability at the centre.
+        sites: The finer boundaries: chrom, start, end, the strand of the strongest CTCF site
+            there, and probability. Each is centred on its likeliest position.
+    """
+
+    probability: np.ndarray
+    site_probability: np.ndarray
+    boundaries: pd.DataFrame
+    sites: pd.DataFrame
+    sample: Sample
+    model: Model
+    annotation: Annotation
+    marks: dict[str, Marks]
+    features: Features
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.boundaries):,} boundaries and {len(self.sites):,} sites"
+        return f"<Prediction of {self.sample.name}: {counts}>"
+
+    @property
+    def genome(self) -> Genome:
+        return self.sample.genome
 
     @property
     def bins(self) -> pd.DataFrame:
         """chrom, start, end and probability."""
         return self.genome.bins().assign(probability=self.probability).dropna()
 
+    @property
+    def doubts(self) -> list[str]:
+        """What about the sample weakens the prediction."""
+        return _doubts(self.sample, self.model)
+
 
 def predict(
     sample: Sample, model: Model | None = None, annotation: Annotation | None = None
 ) -> Prediction:
-    """With the shipped model unless another is given."""
+    """Predicts a sample's boundaries from its tracks.
+
+    Args:
+        sample: From `load_sample`. CTCF peaks are enough.
+        model: From `load_model` or `train`; by default the shipped one.
+        annotation: From `load_annotation`: genes and CTCF motifs, if you have them.
+
+    Returns:
+        The probabilities of each bin, the boundaries and the finer sites.
+    """
     model, annotation = model or load_model(), annotation or Annotation()
     check_inputs(sample, model, annotation)
     return apply_model(sample, model, annotation)
@@ -51,50 +91,25 @@ def predict(
 
 def apply_model(sample: Sample, model: Model, annotation: Annotation) -> Prediction:
     """For inputs that `check_inputs` has passed."""
-    features = make_features(model.feature_set, sample, annotation)
-    probability = model.probability(features, sample.genome, sample.chroms)
-    boundaries = call_boundaries(sample.genome, probability, model.threshold)
-    return Prediction(sample.genome, probability, boundaries)
+    genome, marks = sample.genome, sample_marks(sample, annotation)
+    is_paper = model.feature_set == "paper"
+    features = PaperFeatures(sample, annotation) if is_paper else ContextFeatures(genome, marks)
+    wide = model.probability(features, genome, sample.chroms)
+    fine = site_probability(model, genome, marks)
+    sharp = sharpened(wide, fine, sample.tracks) if model.sites else None
+    boundaries = call_boundaries(genome, wide, model.threshold, sharp)
+    sites = call_sites(genome, fine, marks)
+    return Prediction(wide, fine, boundaries, sites, sample, model, annotation, marks, features)
 
 
-def predict_files(
-    out_dir: PathLike,
-    assembly: PathLike,
-    tracks: Iterable[TrackFile],
-    *,
-    name: str = "sample",
-    model: PathLike | None = None,
-    gaps: PathLike | None = None,
-    annotation: Mapping[str, PathLike] | None = None,
-    skip_unknown: bool = False,
-) -> Prediction:
-    """Writes probability.bedGraph, boundaries.bed and a record of the inputs.
-
-    `annotation` has the arguments of `load_annotation`.
-    """
-    trained, annotation = load_model(model), annotation or {}
-    files = known_files(tracks, trained, skip_unknown=skip_unknown)
-    with atomic_folder(out_dir, inputs=[path for file in files for path in file.paths]) as scratch:
-        genome = load_genome(assembly, gaps)
-        sample = load_sample(genome, files, name=name)
-        result = predict(sample, trained, load_annotation(genome, **annotation))
-        title = f"{name} boundary probability"
-        write_bedgraph(scratch / "probability.bedGraph", genome, result.probability, title)
-        named = result.boundaries.assign(
-            name=[f"{PREDICTED}{n + 1}" for n in result.boundaries.index]
-        )
-        write_bed(scratch / "boundaries.bed", named, f"{name} predicted boundaries")
-        record = {
-            "sample": name,
-            "assembly": genome.name,
-            "model": _absolute(model),
-            "annotation": {field: _absolute(path) for field, path in annotation.items()},
-            "tracks": [[f.track, _absolute(f.source), _absolute(f.chain)] for f in files],
-        }
-        write_record(scratch / RECORD, FORMAT_VERSION, record)
-    message = "%d boundaries from %s, in %s"
-    _LOG.info(message, len(named), listing(sample.tracks), Path(out_dir) / "boundaries.bed")
-    return result
+def site_probability(model: Model, genome: Genome, marks: Mapping[str, Marks]) -> np.ndarray:
+    """For each bin; NaN on chromosomes with no sites."""
+    scores = np.full(genome.n_bins, np.nan)
+    if track := site_track(marks):
+        networks, levels = model.sites or shipped_sites(), site_levels(genome, marks)
+        for chrom in marks[f"{track}:"].chroms:
+            scores[genome.spans[chrom]] = networks.scores(levels[genome.spans[chrom]])
+    return special.expit(scores)
 
 
 def known_files(
@@ -106,16 +121,18 @@ def known_files(
         if skipped := {file.track for file in files} - set(model.tracks):
             _LOG.warning("Skipped %s, which the model does not know.", listing(sorted(skipped)))
         return known
-    check_names({file.track for file in files}, model.tracks)
+    check_names({file.track for file in files}, model.tracks, " --skip_unknown leaves it out.")
     return files
 
 
-def check_names(tracks: Iterable[str], known: Iterable[str]) -> None:
+def check_names(tracks: Iterable[str], known: Iterable[str], advice: str = "") -> None:
     if unknown := sorted(set(tracks) - set(known)):
-        raise InputError(
-            f"the model does not know the track {listing(unknown)}. "
-            f"It knows {listing(sorted(known), 200)}."
-        )
+        raise unknown_track(unknown[0], known, advice)
+
+
+def check_motifs(sample: Sample, annotation: Annotation) -> None:
+    if annotation.motifs is not None and isinstance(ctcf := sample.tracks.get("CTCF"), Peaks):
+        check_on_motifs(ctcf.sites, annotation.motifs, sample.name)
 
 
 def check_inputs(sample: Sample, model: Model, annotation: Annotation) -> None:
@@ -135,17 +152,21 @@ def check_inputs(sample: Sample, model: Model, annotation: Annotation) -> None:
         raise InputError(
             f"a model of the paper's features needs all its inputs, and lacks {listing(missing)}."
         )
-    if "CTCF" in missing:
-        _LOG.warning("%s has no CTCF track, so its boundaries are much less certain.", sample.name)
-    ctcf, least = sample.tracks.get("CTCF"), model.trained_on["fewest_peaks_per_mb"].get("CTCF", 0)
+    check_motifs(sample, annotation)
+    for doubt in _doubts(sample, model):
+        _LOG.warning(doubt)
+
+
+def _doubts(sample: Sample, model: Model) -> list[str]:
+    doubts, ctcf = [], sample.tracks.get("CTCF")
+    if ctcf is None and "CTCF" in model.tracks:
+        doubts.append(f"{sample.name} has no CTCF track, so its boundaries are less certain.")
+    if not any(isinstance(sample.tracks.get(name), Peaks) for name in ANCHORS):
+        doubts.append("With no peaks of CTCF or cohesin, there are no finer sites.")
+    least = model.trained_on["fewest_peaks_per_mb"].get("CTCF", 0)
     if isinstance(ctcf, Peaks) and ctcf.per_megabase(sample.genome) < 0.75 * least:
-        _LOG.warning(
-            "%s has only %d CTCF peaks, fewer than the model was trained on: "
-            "expect boundaries to be missed, and probabilities to be off.",
-            sample.name,
-            len(ctcf),
+        doubts.append(
+            f"{sample.name} has only {len(ctcf):,} CTCF peaks, fewer than the model has learned "
+            "from: expect boundaries to be missed. Give all the peaks that your caller reports."
         )
-
-
-def _absolute(path: object) -> str | None:
-    return str(resolve(path).absolute()) if isinstance(path, str | Path) and path else None
+    return doubts

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from predtad.inputs.genome import Genome, nearest
+from hicarn_jax.common.ranges import centres
+from predtad.inputs.genome import Genome
 from predtad.inputs.labels import HALF_WIDTH
 from predtad.inputs.tracks import Sample
-from predtad.model.calibration import call_boundaries
+from predtad.model.calling import call_boundaries
 
 
 def score_bins(
@@ -48,10 +49,18 @@ def calibration_curve(probability: np.ndarray, truth: np.ndarray) -> pd.DataFram
 
 
 def count_matches(called: pd.DataFrame, truth: pd.DataFrame, reach: int = HALF_WIDTH) -> int:
-    """Pairs whose centres are each other's nearest and at most `reach` apart."""
-    (partner, distance), (back, _) = nearest(called, truth), nearest(truth, called)
-    close = np.flatnonzero(distance <= reach)
-    return int((back[partner[close]] == close).sum())
+    """The most pairs, one to one, whose centres are at most `reach` apart."""
+    here, there = (
+        sorted(zip(frame.chrom, centres(frame).tolist(), strict=True)) for frame in (called, truth)
+    )
+    matches = 0
+    while here and there:
+        if here[-1][0] == there[-1][0] and abs(here[-1][1] - there[-1][1]) <= reach:
+            matches += 1
+            del here[-1], there[-1]
+        else:
+            del (here if here[-1] > there[-1] else there)[-1]
+    return matches
 
 
 def score_boundaries(

@@ -1,6 +1,7 @@
 """A trained model: LightGBM's own text file, the networks' weights, and a description in JSON."""
 
 import dataclasses
+import functools
 import hashlib
 import io
 from pathlib import Path
@@ -17,16 +18,24 @@ from predtad.inputs.genome import Genome
 from predtad.inputs.records import read_record, write_record
 from predtad.model.calibration import Calibration
 from predtad.model.network.ensemble import Ensemble
+from predtad.model.sampling import every_bin, sampled_bins
 
-FORMAT_VERSION = 2  # The first had no networks.
+FORMAT_VERSION = 3  # Version 2 had no site networks, and no calibration by depth.
 SHIPPED = Path(__file__).parent.parent / "pretrained" / "default"
 _BATCH = 8192
 _NETWORK_SHARE = 0.6
+_CHANNEL_KEYS = {"networks": "channels", "sites": "site_channels"}
 _DESCRIBED = ("feature_set", "tracks", "threshold", "trained_on", "features")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Model:
+    """Trees, networks and their calibration, from `train` or `load_model`.
+
+    Only the shipped model has `sites`, the networks that place domain ends at CTCF sites. Another
+    model borrows those for its finer sites, and keeps its boundaries where its labels had them.
+    """
+
     booster: lightgbm.Booster
     networks: Ensemble | None
     feature_set: str
@@ -35,15 +44,17 @@ class Model:
     calibration: Calibration
     threshold: float  # The least probability of a boundary.
     trained_on: dict[str, Any]
+    sites: Ensemble | None = None
 
     def probability(self, features: Features, genome: Genome, chroms: list[str]) -> np.ndarray:
         """For every bin; NaN off `chroms`, which are in the genome's order."""
         parts = [sampled_bins(genome, [chrom], features.stride) for chrom in chroms]
         scores = [self._scores(features, bins) for bins in parts]
         filled = every_bin(genome, np.concatenate(parts), np.concatenate(scores))
-        return self.calibration.apply(genome, filled)
+        return self.calibration.apply(genome, filled, features.shortfall)
 
     def save(self, folder: PathLike) -> None:
+        """Writes the model into `folder`, for `load_model` and `--model`."""
         root = Path(folder).expanduser()
         root.mkdir(parents=True, exist_ok=True)
         trees = self.booster.model_to_string()
@@ -51,10 +62,11 @@ class Model:
         description = {name: getattr(self, name) for name in _DESCRIBED}
         description["calibration"] = dataclasses.asdict(self.calibration)
         description["trees_sha256"] = _digest(trees.encode())
-        if self.networks:
-            np.save(root / "networks.npy", self.networks.weights)
-            description["channels"] = self.networks.channels
-            description["networks_sha256"] = _digest((root / "networks.npy").read_bytes())
+        for name, key in _CHANNEL_KEYS.items():
+            if ensemble := getattr(self, name):
+                np.save(root / f"{name}.npy", ensemble.weights)
+                description[key] = ensemble.channels
+                description[f"{name}_sha256"] = _digest((root / f"{name}.npy").read_bytes())
         write_record(root / "model.json", FORMAT_VERSION, description)
 
     def _scores(self, features: Features, bins: np.ndarray) -> np.ndarray:
@@ -67,7 +79,15 @@ class Model:
 
 
 def load_model(folder: PathLike | None = None) -> Model:
-    """From a workdir of `predtad train`; the shipped model if none is named."""
+    """Reads a trained model.
+
+    Args:
+        folder: A workdir of `predtad train`, or what `Model.save` wrote; by default the
+            shipped model.
+
+    Returns:
+        The model, for `predict`.
+    """
     root = Path(folder).expanduser() if folder else SHIPPED
     root = root.parent if root.name in ("model.json", "model.txt") else root
     description = read_record(root / "model.json", FORMAT_VERSION, "predtad train")
@@ -78,7 +98,8 @@ def load_model(folder: PathLike | None = None) -> Model:
             raise ValueError("model.txt is not the file that model.json describes")
         return Model(
             booster=lightgbm.Booster(model_str=trees),
-            networks=_read_networks(root, description) if "channels" in description else None,
+            networks=_read_networks(root, description, "networks"),
+            sites=_read_networks(root, description, "sites"),
             calibration=Calibration(**description["calibration"]),
             **{name: description[name] for name in _DESCRIBED},
         )
@@ -86,21 +107,15 @@ def load_model(folder: PathLike | None = None) -> Model:
         raise InputError(f"the model in {root} is damaged: {error}.") from error
 
 
+@functools.cache
+def shipped_sites() -> Ensemble:
+    sites = load_model().sites
+    assert sites is not None
+    return sites
+
+
 def blended(of_trees: np.ndarray, of_networks: np.ndarray) -> np.ndarray:
     return (1 - _NETWORK_SHARE) * of_trees + _NETWORK_SHARE * of_networks
-
-
-def sampled_bins(genome: Genome, chroms: list[str], stride: int) -> np.ndarray:
-    spans = (genome.spans[chrom] for chrom in chroms)
-    return np.concatenate([np.arange(span.start, span.stop, stride) for span in spans])
-
-
-def every_bin(genome: Genome, bins: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Interpolates between sampled bins; NaN on chromosomes that have none."""
-    filled = np.full(genome.n_bins, np.nan)
-    for span, part in genome.by_chromosome(bins):
-        filled[span] = np.interp(np.arange(span.start, span.stop), bins[part], values[part])
-    return filled
 
 
 def raw_scores(booster: lightgbm.Booster, rows: Any, which: np.ndarray) -> np.ndarray:
@@ -109,11 +124,13 @@ def raw_scores(booster: lightgbm.Booster, rows: Any, which: np.ndarray) -> np.nd
     return np.concatenate([[], *(booster.predict(rows[b], raw_score=True) for b in batches)])
 
 
-def _read_networks(root: Path, description: dict[str, Any]) -> Ensemble:
-    content = (root / "networks.npy").read_bytes()
-    if _digest(content) != description["networks_sha256"]:
-        raise ValueError("networks.npy is not the file that model.json describes")
-    return Ensemble(description["channels"], np.load(io.BytesIO(content), allow_pickle=False))
+def _read_networks(root: Path, description: dict[str, Any], name: str) -> Ensemble | None:
+    if (channels := description.get(_CHANNEL_KEYS[name])) is None:
+        return None
+    content = (root / f"{name}.npy").read_bytes()
+    if _digest(content) != description[f"{name}_sha256"]:
+        raise ValueError(f"{name}.npy is not the file that model.json describes")
+    return Ensemble(channels, np.load(io.BytesIO(content), allow_pickle=False))
 
 
 def _digest(content: bytes) -> str:

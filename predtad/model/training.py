@@ -10,9 +10,10 @@ import pandas as pd
 from predtad.features import sources_of
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.tracks import Sample
-from predtad.model.calibration import call_boundaries
+from predtad.model.calling import call_boundaries
 from predtad.model.examples import Example, Split, make_split
 from predtad.model.fitting import Fit, fit
+from predtad.model.prediction import check_motifs
 from predtad.model.scores import auc, score_bins, score_boundaries
 from predtad.model.settings import LEAK_WARNING, Settings
 from predtad.model.stored import Model
@@ -23,10 +24,20 @@ _REFIT_SIZES = (5, 10, 15)
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Training:
+    """What `train` returns.
+
+    Attributes:
+        model: For `predict`; `model.save(folder)` keeps it.
+        metrics: The scores, under "held_out" and "cross_validation".
+        importances: feature, track, importance (0 to 1) and share of the trees' gain.
+        probability: For the held-out bins, or out of fold if none are held out; else NaN.
+        example: The sample with its labels.
+    """
+
     model: Model
     metrics: dict[str, Any]
-    importances: pd.DataFrame  # feature, track, importance (0 to 1) and share of the gain
-    probability: np.ndarray  # For held-out bins, or out of fold if none are held out; else NaN.
+    importances: pd.DataFrame
+    probability: np.ndarray
     example: Example
 
     @property
@@ -41,9 +52,20 @@ def train(
     annotation: Annotation | None = None,
     settings: Settings | None = None,
 ) -> Training:
-    """`boundaries` come from `load_boundaries`. The model never sees the held-out bins."""
+    """Trains a model on a sample that has both tracks and boundaries from Hi-C.
+
+    Args:
+        sample: From `load_sample`.
+        boundaries: From `load_boundaries`.
+        annotation: From `load_annotation`; give the same to `predict`.
+        settings: How to train, and which bins the model never sees.
+
+    Returns:
+        The model, with its scores and the importance of its features.
+    """
     settings = settings or Settings()
     example = Example(sample, boundaries, annotation or Annotation(), settings.feature_set)
+    check_motifs(sample, example.annotation)
     split = make_split(sample.genome, example.labels, settings)
     metrics: dict[str, Any] = {"feature_set": settings.feature_set, "split": settings.split}
     if settings.split == "random":

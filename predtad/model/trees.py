@@ -16,7 +16,7 @@ from predtad.model.stored import raw_scores
 _LOG = logging.getLogger(__name__)
 _COMMON: dict[str, Any] = {
     "objective": "binary",
-    "verbose": -1,
+    "verbosity": -1,
     "deterministic": True,
     "force_col_wise": True,
 }
@@ -90,11 +90,7 @@ def _parameters(settings: Settings, names: list[str]) -> dict[str, Any]:
     parameters.setdefault("bin_construct_sample_cnt", min(200_000, 10**8 // len(names)))
     if "feature_fraction" in parameters:
         parameters["feature_fraction"] = min(1, max(parameters["feature_fraction"], 8 / len(names)))
-    return (
-        parameters
-        | ({"num_iterations": settings.trees} if settings.trees else {})
-        | dict(settings.booster)
-    )
+    return parameters | settings.booster_parameters()
 
 
 def _grow(

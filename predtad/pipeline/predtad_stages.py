@@ -19,7 +19,7 @@ from predtad.config import settings_of
 from predtad.genes.expression import Cutoffs
 from predtad.inputs.track_files import read_sheet
 from predtad.inputs.track_readers import load_sample
-from predtad.model.prediction import check_names, predict_files
+from predtad.model.prediction import check_names
 from predtad.model.stored import load_model
 from predtad.pipeline.contact_stages import CALLS, contact_map, file_of
 from predtad.pipeline.runner import Stage
@@ -28,6 +28,7 @@ from predtad.report.locus import named_loci
 from predtad.workflows import workdir as training
 from predtad.workflows.changes import SampleFiles, compare_files, find_samples
 from predtad.workflows.genes import GeneInputs, report_genes
+from predtad.workflows.predict import predict_files
 
 
 def predtad_stages(config: ConfigDict, workdir: Path) -> list[Stage]:

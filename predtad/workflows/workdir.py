@@ -27,6 +27,15 @@ FORMAT_VERSION = 1
 
 
 def train_and_evaluate(config: ConfigDict, workdir: PathLike) -> Training:
+    """Trains as `predtad train` does, and writes the model, its scores and a report.
+
+    Args:
+        config: With a `predtad` section, which names the files and the settings.
+        workdir: The folder to write.
+
+    Returns:
+        The model, with its scores and the importance of its features.
+    """
     settings, inputs = settings_of(config), input_files(config)
     with atomic_folder(workdir, inputs=inputs) as scratch:
         example = load_example(config)

@@ -1,25 +1,23 @@
-"""Trains a network without each fold, by AdamW on random crops."""
+"""Trains a network without each fold, on random crops."""
 
 import dataclasses
 import logging
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
 
-from hicarn_jax.common.threads import single_threaded_blas
 from predtad.features.context import ContextFeatures, mirror_order
 from predtad.features.hiding import hidden_columns
 from predtad.model.examples import Example, Split
-from predtad.model.network import layers
+from predtad.model.network.descent import descend
 from predtad.model.network.ensemble import Ensemble, encoded
+from predtad.model.network.layers import initial_weights
+from predtad.model.sampling import sampled_bins
 from predtad.model.settings import Settings
-from predtad.model.stored import sampled_bins
 
 _LOG = logging.getLogger(__name__)
 _CROPS, _CROP_LENGTH = 8, 256
-_FEWEST_STEPS, _WARM_UP = 100, 20
-_RATE = 0.02
+_FEWEST_STEPS = 100
 # A genome has only some 3,000 boundaries, which the network would soon know by heart.
 _WEIGHT_DECAY, _CHANNEL_DROPOUT = 0.3, 0.15
 
@@ -69,29 +67,15 @@ def _train(
     """The weights."""
     positions = sum(int((~np.isnan(one.labels)).sum()) for one in courses) // ContextFeatures.stride
     steps = max(_FEWEST_STEPS, settings.epochs * positions // (_CROPS * _CROP_LENGTH))
-    weights = layers.initial_weights(2 * len(channels), rng)
-    mean, square = np.zeros_like(weights), np.zeros_like(weights)
     crops = [_crops(one, channels, settings, rng) for one in courses]
-    with single_threaded_blas():
-        for step in range(steps):
-            batch = [next(crops[number]) for number in rng.integers(len(crops), size=_CROPS)]
-            levels, labels = (np.stack(part, axis=1) for part in zip(*batch, strict=True))
-            levels += settings.noise * (2 * rng.random(levels.shape, np.float32) - 1)
-            gradient = _gradient(weights, encoded(levels), labels.ravel())
-            mean += 0.1 * (gradient - mean)
-            square += 0.001 * (gradient**2 - square)
-            spread = np.sqrt(square / (1 - 0.999 ** (step + 1))) + 1e-8
-            rate = _RATE * min((step + 1) / _WARM_UP, 1 - step / steps)
-            weights -= rate * (mean / (1 - 0.9 ** (step + 1)) / spread + _WEIGHT_DECAY * weights)
-    return weights
 
+    def batch() -> tuple[np.ndarray, np.ndarray]:
+        chosen = [next(crops[number]) for number in rng.integers(len(crops), size=_CROPS)]
+        levels, labels = (np.stack(part, axis=1) for part in zip(*chosen, strict=True))
+        levels += settings.noise * (2 * rng.random(levels.shape, np.float32) - 1)
+        return encoded(levels), labels[None]
 
-def _gradient(weights: np.ndarray, inputs: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Of the mean cross-entropy, to which an unknown label adds nothing."""
-    tape: list[np.ndarray] = []
-    errors = special.expit(layers.forward(weights, inputs, _CROPS, tape)) - labels
-    slope = np.nan_to_num(errors / len(errors)).astype(np.float32)
-    return layers.backward(weights, inputs, _CROPS, tape, slope)
+    return descend(initial_weights(2 * len(channels), rng), batch, steps, _WEIGHT_DECAY)
 
 
 def _crops(

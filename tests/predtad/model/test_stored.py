@@ -1,4 +1,4 @@
-"""Every format version that was ever written must open, and mean what it meant."""
+"""Every format version that a release has written must open, and mean what it meant."""
 
 import json
 from pathlib import Path
@@ -22,8 +22,11 @@ def made_up_sample():
     return predtad.load_sample(predtad.load_genome({"chr1": 20_000_000}), tracks)
 
 
-@pytest.mark.parametrize("version", [str(number + 1) for number in range(FORMAT_VERSION)])
+@pytest.mark.parametrize("version", [str(number) for number in range(2, FORMAT_VERSION + 1)])
 def test_each_format_predicts_what_it_did_when_it_was_written(version):
-    found = predtad.predict(made_up_sample(), predtad.load_model(SAVED / version)).probability
+    found = predtad.predict(made_up_sample(), predtad.load_model(SAVED / version))
     expected = json.loads((SAVED / version / "expected.json").read_text())
-    np.testing.assert_allclose(found[::40], expected, atol=1e-4)
+    for name, values in expected.items():
+        now = found.boundaries.start if name == "starts" else getattr(found, name)[::40]
+        np.testing.assert_allclose(now, values, atol=1e-4)
+    assert len(found.sites)

@@ -8,8 +8,12 @@ from scipy import stats
 
 import predtad
 from hicarn_jax.common.errors import InputError
+from predtad.model.calling import call_boundaries
 from predtad.model.examples import make_split
-from predtad.model.scores import auc, count_matches
+from predtad.model.fitting import _calibrate
+from predtad.model.scores import auc
+
+pytestmark = pytest.mark.slow
 
 
 def test_it_learns_and_reports_the_auc_of_the_held_out_bins(trained, genome):
@@ -38,6 +42,37 @@ def test_held_out_labels_do_not_touch_the_model(trained, samples, truth, quick):
     assert other.metrics["held_out"]["auc"] < 0.6
 
 
+def test_a_folds_labels_do_not_touch_its_cross_validated_probabilities(trained, genome, quick):
+    example, split = trained.example, make_split(genome, trained.example.labels, quick)
+    rng, fold = np.random.default_rng(0), (split.fold == 0) & ~split.held_out
+    scores = [np.nan_to_num(example.labels) + rng.normal(size=genome.n_bins)]
+    moved = example.boundaries.copy()
+    moved.loc[fold[genome.bin_of(moved)], ["start", "end"]] += 250_000
+    one, two = (
+        _calibrate([dataclasses.replace(example, boundaries=known)], split, scores, smooth=True)[1]
+        for known in (example.boundaries, moved)
+    )
+    np.testing.assert_array_equal((one[0] == two[0])[~split.held_out], fold[~split.held_out])
+
+
+def test_an_alias_sets_what_its_main_name_sets(samples, truth):
+    def first_leaves(**booster):
+        settings = predtad.Settings(
+            test_chroms=(), folds=0, trees=2, epochs=0, booster=tuple(booster.items())
+        )
+        model = predtad.train(samples["normal"], truth["normal"], settings=settings).model
+        return model.booster.get_leaf_output(1, 0)
+
+    assert first_leaves(eta=0.5) == first_leaves(learning_rate=0.5) != first_leaves()
+
+
+def test_a_trained_model_keeps_its_own_boundaries_and_borrows_the_sites(trained, samples, genome):
+    own, shipped = (predtad.predict(samples["tumour"], m) for m in (trained.model, None))
+    expected = call_boundaries(genome, own.probability, trained.model.threshold)
+    pd.testing.assert_frame_equal(own.boundaries, expected)
+    pd.testing.assert_frame_equal(own.sites, shipped.sites)
+
+
 def test_folds_are_whole_chromosomes(trained, genome, quick):
     split = make_split(genome, trained.example.labels, quick)
     folds = pd.Series(split.fold)[~split.held_out].groupby(genome.chrom_of_bin[~split.held_out])
@@ -53,8 +88,7 @@ def test_labels_unrelated_to_the_tracks_score_as_chance_unless_the_split_leaks(
     unrelated = frame.assign(start=start, end=start + 200_000)
     honest = predtad.train(samples["normal"], unrelated, settings=quick).metrics
     assert abs(honest["held_out"]["auc"] - 0.5) < 0.08
-    # The calibration's ten weights are fitted to these bins, which shows with so few boundaries.
-    assert abs(honest["cross_validation"]["auc"] - 0.5) < 0.12
+    assert abs(honest["cross_validation"]["auc"] - 0.5) < 0.08
     leaky = predtad.train(
         samples["normal"], unrelated, settings=dataclasses.replace(quick, split="random")
     )
@@ -81,6 +115,10 @@ def test_the_paper_model_has_its_trees_and_needs_its_inputs(samples, truth):
     refit = result.metrics["top_refits"]["5"]
     assert refit["features"] == list(result.importances.feature[:5])
     assert 0.6 < refit["held_out"]["auc"] < result.metrics["held_out"]["auc"]
+    prediction = predtad.predict(sample, result.model)
+    assert predtad.explain(prediction).tracks.str.contains("CTCF").all()
+    with pytest.raises(InputError, match="context features"):
+        predtad.perturb(prediction, prediction.boundaries, action="delete")
     with pytest.raises(InputError, match="lacks RAD21"):
         predtad.predict(sample.with_tracks({"CTCF": sample.tracks["CTCF"]}), result.model)
 
@@ -91,6 +129,12 @@ def test_a_model_trained_on_signal_takes_signal(samples, truth, genome, quick):
     result = predtad.train(sample, truth["normal"], settings=quick)
     assert result.model.tracks == {"CTCF": "signal"}
     assert result.metrics["held_out"]["auc"] > 0.75
+    prediction = predtad.predict(sample, result.model)
+    assert prediction.sites.empty
+    assert "no finer sites" in prediction.doubts[0]
+    assert predtad.explain(prediction).sites.eq("").all()
+    deleted = predtad.perturb(prediction, prediction.boundaries[:1], action="delete")
+    assert deleted.edits.boundary_change[0] < -0.2
 
 
 def test_a_saved_model_predicts_the_same_and_damage_is_noticed(trained, samples, tmp_path):
@@ -105,11 +149,6 @@ def test_a_saved_model_predicts_the_same_and_damage_is_noticed(trained, samples,
     (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match="later release"):
         predtad.load_model(tmp_path)
-
-
-def test_one_true_boundary_is_found_only_once(bed):
-    called = bed([("a", 0, 200), ("a", 50, 250), ("a", 10**6, 10**6 + 200)])
-    assert count_matches(called, bed([("a", 10, 210), ("b", 10**6, 10**6 + 200)])) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What edits to a sample would do to its boundaries."""
