@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from hicarn_jax.common.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from hicarn_jax.analysis.checking import check as check
     from hicarn_jax.analysis.comparing import compare as compare
     from hicarn_jax.analysis.evaluating import evaluate as evaluate
     from hicarn_jax.analysis.piling_up import pileup as pileup
@@ -17,14 +18,13 @@ if TYPE_CHECKING:
     from hicarn_jax.callers.loops.calling import call_loops as call_loops
     from hicarn_jax.callers.structure.building import build_structures as build_structures
     from hicarn_jax.callers.structure.building import compare_structures as compare_structures
-    from hicarn_jax.evaluation.checking import check as check
 
 # Imported on first use: calling domains should not wait for JAX or matplotlib.
 _HOMES = {
     "build_structures": ".callers.structure.building",
     "call_loops": ".callers.loops.calling",
     "call_tads": ".callers.domains.calling",
-    "check": ".evaluation.checking",
+    "check": "checking",
     "compare": "comparing",
     "compare_structures": ".callers.structure.building",
     "evaluate": "evaluating",

@@ -48,6 +48,10 @@ def define_scope(flag_values: flags.FlagValues) -> None:
     define_max_distance(flag_values)
 
 
+def define_blacklist(flag_values: flags.FlagValues) -> None:
+    flags.DEFINE_string("blacklist", None, "A BED of regions to leave out.", flag_values)
+
+
 def define_out(flag_values: flags.FlagValues, text: str) -> None:
     flags.DEFINE_string("out", None, f"{text} Required.", flag_values=flag_values)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from absl import flags
 
-from hicarn_jax.cli._flags import define_chroms, define_resolution
+from hicarn_jax.cli._flags import define_blacklist, define_chroms, define_resolution
 from hicarn_jax.common.lengths import define_length
 
 FLAGS = flags.FlagValues()
@@ -33,6 +33,7 @@ flags.DEFINE_bool(
 )
 define_resolution(FLAGS)
 define_chroms(FLAGS)
+define_blacklist(FLAGS)
 
 
 def main(source: str, target: str) -> None:

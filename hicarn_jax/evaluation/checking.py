@@ -1,217 +1,177 @@
-"""Tests enhancement on a map's own held-out reads, for those who have no deep map."""
+"""All that `check` finds out about one library, and its verdict on each use."""
 
 import dataclasses
-import functools
-import math
 
 import numpy as np
 import pandas as pd
 
-from hicarn_jax.common.chroms import Chroms, chrom_names
-from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.json_file import write_json
-from hicarn_jax.common.output import PathLike, optional_folder
-from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.config import DEFAULT_MODEL
+from hicarn_jax.callers.loops.guide import Guide
+from hicarn_jax.common.chroms import Chroms
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.chromosomes import each_chromosome
-from hicarn_jax.contacts.hidden_reads import (
-    FIRST_DIAGONAL,
-    block_sums,
-    hidden_deviance,
-    scored_pixels,
-    split_reads,
-)
+from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.hidden_reads import FIRST_DIAGONAL
+from hicarn_jax.contacts.hot_pixels import tamed
 from hicarn_jax.contacts.region import Excerpt
 from hicarn_jax.contacts.scatter import map_scatter
 from hicarn_jax.contacts.thin import chrom_rng
-from hicarn_jax.evaluation.smoother import best_sigmas, smooth
-from hicarn_jax.evaluation.verdict import PREDICTORS, Gain, Tally, judge
-from hicarn_jax.inference.enhancer import Enhancer, as_enhancer, band_width, enhanced_distance
-from hicarn_jax.io.read import open_map
+from hicarn_jax.evaluation.census import KINDS, Census
+from hicarn_jax.evaluation.forecast import READS_FACTORS, Growth, nominal_depth
+from hicarn_jax.evaluation.gain import Gain, Tally, verdict_on_pixels
+from hicarn_jax.evaluation.quality import Coverage, Quality
+from hicarn_jax.evaluation.trial import Trial
+from hicarn_jax.evaluation.verdict import verdict_on_boundaries, verdict_on_loops
+from hicarn_jax.inference.enhancer import Enhancer, band_width, enhanced_distance
 from hicarn_jax.methods.base import MIN_BINS
-from hicarn_jax.training.checkpoint import Checkpoint
-
-_RANGE_EDGES = (100_000, 500_000)
-_ENOUGH_BINS = 150_000  # a smaller map is split several times, for a steadier figure
-_MOST_SPLITS = 5
 
 
 @dataclasses.dataclass(frozen=True)
 class Check:
-    """A gain of 9 means: as close to the true rates as a raw map with 9 times the reads.
+    """What one library shows, and what more reads would.
 
-    The tables have a row for each of raw, smoother and model.
+    Attributes:
+        label: The map's name.
+        verdict: A line each on the look of the map, its boundaries and its loops.
+        forecast: For each `reads_factor`, the `loops` and `boundaries` to expect, with tracks the
+            `guided_loops` too, each with its 90% interval; and the `finest_bin` that is useful.
+        thinned: The same counts, measured on shares of the reads.
+        quality: One row of the library's plain figures.
+        helps: Whether enhancement brings the average pixel nearer its true rate.
+        beats_smoother: Whether it does that better than a plain smoother.
+        gain: The times the reads that would bring a raw map's average pixel as near.
+        model: The enhancer that was tried.
+        resolution: The bin size.
+        depth: The mean count between mappable bins 100 kb apart.
+        holdout: The share of reads that were hidden.
+        scores: Deviance and gain of raw, smoother and model: overall, then for each chromosome.
+        by_distance: The same for ranges of separation.
     """
 
+    label: str
     verdict: str
+    forecast: pd.DataFrame
+    thinned: pd.DataFrame
+    quality: pd.DataFrame
     helps: bool
     beats_smoother: bool
     gain: Gain
     model: str
     resolution: int
-    depth: float  # reads a pixel at 100 kb
+    depth: float
     holdout: float
-    scores: pd.DataFrame  # overall (chrom is "all"), then for each chromosome
+    scores: pd.DataFrame
     by_distance: pd.DataFrame
+    decay: np.ndarray = dataclasses.field(repr=False)
     excerpt: Excerpt = dataclasses.field(repr=False)
 
 
 @dataclasses.dataclass(frozen=True)
-class _Trial:
-    chrom: str
-    tally: Tally
-    depth: float
+class _Chromosome:
+    name: str
     bins: int
+    depth: float
+    coverage: Coverage
+    tally: Tally
     excerpt: Excerpt
 
 
-def check(
-    source: PathLike,
-    out: PathLike | None = None,
-    *,
-    model: PathLike | Checkpoint | Enhancer = DEFAULT_MODEL,
-    resolution: int | None = None,
-    chroms: Chroms = None,
-    max_distance: int | None = None,
-    holdout: float = 0.2,
-    seed: int = 0,
-) -> Check:
-    """Hides a share `holdout` of the reads, enhances the rest, and scores the prediction.
-
-    The folder `out` gets check.json, scores.tsv, by_distance.tsv and report.html.
-    """
-    if not 0.05 <= holdout <= 0.5:
-        raise InputError(f"--holdout is a share from 0.05 to 0.5, not {holdout:g}.")
-    chroms = chrom_names(chroms)
-    contacts = open_map(source, resolution, chroms)
-    contacts.refuse_enhanced()
-    size = contacts.bins.resolution
-    enhancer = as_enhancer(model)
-    enhancer.check_resolution(size)
-    longest = max(len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms))
-    width = max(
-        band_width(enhanced_distance(max_distance, size), size, longest), FIRST_DIAGONAL + 1
-    )
-    scatter = map_scatter(contacts)
-    inner = {edge // size for edge in _RANGE_EDGES if FIRST_DIAGONAL < edge // size < width}
-    ranges = np.array(sorted({FIRST_DIAGONAL, *inner, width}))
-    length = sum(len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms))
-    splits = min(math.ceil(_ENOUGH_BINS / length), _MOST_SPLITS, int(1 / holdout))
-    with optional_folder(out, [contacts.path]) as folder:
-        trials = list(
-            each_chromosome(
-                functools.partial(
-                    _try_chromosome, enhancer, ranges, holdout, splits, seed, scatter
-                ),
-                [contacts],
-                chroms,
-                enhancer.context_width(width),
-                fewest_bins=MIN_BINS,
-                raw=True,
-                doing="Checking",
-            )
-        )
-        result = _summary(trials, enhancer.checkpoint.name, ranges * size, size, holdout, scatter)
-        if folder:
-            from hicarn_jax.report.check_page import check_page
-
-            record = {name: value for name, value in vars(result).items() if name != "excerpt"}
-            write_json({**record, "gain": result.gain._asdict()}, folder / "check.json")
-            write_tsv(result.scores, folder / "scores.tsv")
-            write_tsv(result.by_distance, folder / "by_distance.tsv")
-            check_page(result, contacts.path.name).write(folder / "report.html")
-    return result
-
-
-def _try_chromosome(
+def check_map(
+    contacts: ContactMap,
+    label: str,
     enhancer: Enhancer,
-    ranges: np.ndarray,
+    guide: Guide,
+    chroms: Chroms,
+    max_distance: Length | None,
     holdout: float,
-    splits: int,
     seed: int,
-    scatter: float,
-    chrom: str,
-    bands: list[Band],
-) -> _Trial | None:
-    first, stop = bands[0].covered
-    band, width, rng = (
-        bands[0].crop(first, stop),
-        int(ranges[-1]),
-        chrom_rng(seed, f"{chrom} check"),
-    )
-    bins = int(np.count_nonzero(band.mask))
-    scored = scored_pixels(band.mask, width)
-    unused, tallies, sigmas = band, [], None
-    for split in range(splits):
-        # No read is held out twice.
-        part, unused = split_reads(unused, min(holdout / (1 - split * holdout), 1), rng, scatter)
-        hidden = part.counts / scatter
-        seen = Band((band.counts - part.counts) / scatter, band.resolution)
-        if not enhancer.can_enhance(seen):
-            return None
-        raw = Band(seen.counts[:, :width], band.resolution)
-        sigmas = sigmas or best_sigmas(raw)
-        maps = dict(zip(PREDICTORS, (raw, smooth(raw, sigmas), enhancer(seen, width)), strict=True))
-        tallies.append(_tally(maps, hidden[:, :width], scored, ranges, holdout))
-    excerpt = Excerpt.fullest(chrom, first, maps)
-    return _Trial(chrom, Tally.mean(tallies), band.depth, bins, excerpt)
-
-
-def _tally(
-    maps: dict[str, Band],
-    hidden: np.ndarray,
-    scored: np.ndarray,
-    ranges: np.ndarray,
-    holdout: float,
-) -> Tally:
-    def sums(values: np.ndarray) -> np.ndarray:
-        return block_sums(np.add.reduceat(values * scored, ranges[:-1], axis=1))
-
-    scale = holdout / (1 - holdout)
-    # The held-out reads' own Poisson variance is taken off, which leaves the predictor's error.
-    target, its_noise = hidden / scale, sums(hidden) / scale**2
-    noise = sums(maps["raw"].counts + hidden) * (1 - holdout)
-    errors = [
-        noise if name == "raw" else sums((band.counts - target) ** 2) - its_noise
-        for name, band in maps.items()
-    ]
-    deviances = [sums(hidden_deviance(hidden, band.counts, holdout)) for band in maps.values()]
-    return Tally(sums(np.float32(1) * scored), np.stack(errors, -1), np.stack(deviances, -1))
-
-
-def _summary(
-    trials: list[_Trial],
-    model: str,
-    ranges: np.ndarray,
-    resolution: int,
-    holdout: float,
-    scatter: float,
 ) -> Check:
-    whole = Tally.joined([trial.tally for trial in trials])
-    tallies = [("all", whole), *((trial.chrom, trial.tally) for trial in trials)]
-    scores = [
-        {"chrom": chrom, **row} for chrom, tally in tallies for row in tally.rows(1 - holdout)
-    ]
-    by_distance = [
-        {"from_bp": ranges[index], "to_bp": ranges[index + 1], **row}
-        for index in range(len(ranges) - 1)
-        for row in whole.of_range(index).rows(1 - holdout)
-    ]
-    verdict = judge(whole, 1 - holdout, scatter)
-    tables = [pd.DataFrame(rows) for rows in (scores, by_distance)]
-    if np.isnan(verdict.gain.estimate):
-        tables = [table.assign(gain=np.nan, gain_low=np.nan, gain_high=np.nan) for table in tables]
-    return Check(
-        verdict.text,
-        verdict.helps,
-        verdict.beats_smoother,
-        verdict.gain,
-        model,
-        resolution,
-        float(np.average([t.depth for t in trials], weights=[t.bins for t in trials])),
-        holdout,
-        tables[0],
-        tables[1],
-        max(trials, key=lambda trial: trial.bins).excerpt,
+    size, scatter = contacts.bins.resolution, map_scatter(contacts)
+    lengths = [len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms)]
+    width = band_width(enhanced_distance(max_distance, size), size, max(lengths))
+    width = max(width, FIRST_DIAGONAL + 1)
+    trial = Trial.plan(enhancer, width, size, sum(lengths), holdout, scatter)
+
+    def work(chrom: str, bands: list[Band]) -> _Chromosome | None:
+        first, stop = bands[0].covered
+        band = tamed(bands[0]).crop(first, stop)
+        if not (tried := trial.run(band, chrom_rng(seed, f"{chrom} check"))):
+            return None
+        coverage, excerpt = Coverage.of(bands[0], band), Excerpt.fullest(chrom, first, tried[1])
+        return _Chromosome(chrom, int(band.mask.sum()), band.depth, coverage, tried[0], excerpt)
+
+    parts = list(
+        each_chromosome(
+            work,
+            [contacts],
+            chroms,
+            enhancer.context_width(width),
+            fewest_bins=MIN_BINS,
+            raw=True,
+            as_stored=True,
+            doing="Checking",
+        )
     )
+    bins = [part.bins for part in parts]
+    depth = float(np.average([part.depth for part in parts], weights=bins))
+    quality = Quality.of(contacts, contacts.select(chroms), [p.coverage for p in parts], scatter)
+    census = Census.of(contacts, [part.name for part in parts], max_distance, guide)
+    forecast = _forecast(census, quality, sum(bins) * size / 1e6, depth / scatter, bool(guide))
+    thinned = census.thinned(contacts, max_distance, guide, seed)
+    whole = Tally.joined([part.tally for part in parts])
+    look = verdict_on_pixels(whole, 1 - holdout, scatter)
+    lines = {
+        "The look of the map": look.text,
+        "Boundaries": verdict_on_boundaries(forecast),
+        "Loops": verdict_on_loops(forecast, census, size),
+    }
+    scores, by_distance = _score_tables(whole, parts, trial, size, np.isnan(look.gain.estimate))
+    return Check(
+        label=label,
+        verdict="\n".join(f"{use}: {text}" for use, text in lines.items()),
+        forecast=forecast,
+        thinned=thinned.filter(forecast.columns).reset_index(names="reads_factor"),
+        quality=pd.DataFrame([{"resolution": size, "depth": depth, **quality.figures()}]),
+        helps=look.helps,
+        beats_smoother=look.beats_smoother,
+        gain=look.gain,
+        model=enhancer.checkpoint.name,
+        resolution=size,
+        depth=depth,
+        holdout=holdout,
+        scores=scores,
+        by_distance=by_distance,
+        decay=quality.decay,
+        excerpt=max(parts, key=lambda part: part.bins).excerpt,
+    )
+
+
+def _forecast(
+    census: Census, quality: Quality, megabases: float, depth: float, guided: bool
+) -> pd.DataFrame:
+    table = pd.DataFrame({"reads_factor": READS_FACTORS})
+    for kind in (kind for kind in KINDS if guided or kind != "guided_loops"):
+        # Peaks that the reads disown leave the calls as they are.
+        curve = Growth.shipped(kind if census.prior_weight else kind.removeprefix("guided_"))
+        table[[kind, f"{kind}_low", f"{kind}_high"]] = curve.forecast(
+            census.counts[kind].sum(),
+            megabases,
+            nominal_depth(kind, depth, quality.resolution),
+            1 if kind == "boundaries" else census.level,
+        )
+    return table.assign(finest_bin=[quality.finest_bin(factor) for factor in READS_FACTORS])
+
+
+def _score_tables(
+    whole: Tally, parts: list[_Chromosome], trial: Trial, resolution: int, withheld: bool
+) -> list[pd.DataFrame]:
+    kept, edges = 1 - trial.holdout, trial.ranges * resolution
+    tallies = [("all", whole), *((part.name, part.tally) for part in parts)]
+    scores = [{"chrom": chrom, **row} for chrom, tally in tallies for row in tally.rows(kept)]
+    by_distance = [
+        {"from_bp": edges[index], "to_bp": edges[index + 1], **row}
+        for index in range(len(edges) - 1)
+        for row in whole.of_range(index).rows(kept)
+    ]
+    blank = dict.fromkeys(("gain", "gain_low", "gain_high") if withheld else (), np.nan)
+    return [pd.DataFrame(rows).assign(**blank) for rows in (scores, by_distance)]

@@ -1,128 +1,48 @@
-"""Turns errors on held-out reads into a gain in reads, and that into a sentence."""
+"""A forecast in plain words."""
 
-import dataclasses
-import functools
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import pandas as pd
 
-import numpy as np
+from hicarn_jax.evaluation.census import Census
+from hicarn_jax.evaluation.forecast import FEWEST_SEEN
 
-from hicarn_jax.common.arrays import ratio
-
-PREDICTORS = ("raw", "smoother", "model")
-
-_RESAMPLES = 400
-_INTERVAL = (0.05, 0.95)
-_WORTHWHILE_GAIN = 1.1
-_WIDEST_INTERVAL = 2.5  # high over low; past it only the low end is quoted
-_FEWEST_READS = 500
+_QUOTED_FACTOR = 4
+_WORTH_SEQUENCING = 1.25  # times the calls, at the largest factor
+_FEW_LOOPS = 0.4  # of the usual level
+_COARSEST_FITTED = 25_000
 
 
-class Gain(NamedTuple):
-    """With its 90% interval. Infinite where the error is too small for the reads to show."""
-
-    estimate: float
-    low: float
-    high: float
+def verdict_on_boundaries(forecast: pd.DataFrame) -> str:
+    return _outlook(forecast, "boundaries")
 
 
-class Verdict(NamedTuple):
-    text: str
-    helps: bool
-    beats_smoother: bool
-    gain: Gain
+def verdict_on_loops(forecast: pd.DataFrame, census: Census, resolution: int) -> str:
+    text = _outlook(forecast, "loops")
+    if census.level < _FEW_LOOPS:
+        text += " The reads so far point to far fewer loops than usual, as without cohesin."
+    if resolution > _COARSEST_FITTED:
+        text += " Most loops need bins of 25 kb or less, and the forecast was fitted there."
+    if "guided_loops" not in forecast:
+        return text
+    if not census.prior_weight:
+        return f"{text} The reads do not show loops at the tracks' peaks, so those add nothing."
+    return f"{text} Guided by the peaks, {_outlook(forecast, 'guided_loops')}"
 
 
-@dataclasses.dataclass(frozen=True)
-class Tally:
-    """Sums by block of rows, by range of separations, and (last axis) by predictor.
-
-    `error` is the squared error against the true rates. A raw map's is its number of reads.
-    """
-
-    pixels: np.ndarray
-    error: np.ndarray
-    deviance: np.ndarray
-
-    @classmethod
-    def mean(cls, tallies: Sequence["Tally"]) -> "Tally":
-        return cls(*(np.mean(field, axis=0) for field in _fields(tallies)))
-
-    @classmethod
-    def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
-        return cls(*(np.concatenate(field) for field in _fields(tallies)))
-
-    def of_range(self, index: int) -> "Tally":
-        return Tally(*(one[:, index : index + 1] for one in dataclasses.astuple(self)))
-
-    def gain(self, predictor: str, kept: float) -> Gain:
-        """For the whole map, though the predictor saw a share `kept` of its reads."""
-        place, total = PREDICTORS.index(predictor), self.error.sum(axis=(0, 1))
-        errors = self.resampled[0]
-        shares = np.quantile(ratio(errors[:, place], errors[:, 0], 1), _INTERVAL[::-1])
-        shares = np.array([total[place] / total[0] if total[0] else 1, *shares])
-        # On simulated maps, what a model adds falls about as the root of the depth.
-        return Gain(*(1 + (ratio(1, shares, np.inf) - 1) * np.sqrt(kept)).tolist())
-
-    def rows(self, kept: float) -> list[dict[str, Any]]:
-        deviances = ratio(self.deviance.sum(axis=(0, 1)), self.pixels.sum(), np.nan)
-        return [
-            {"predictor": name, "deviance": deviance}
-            | dict(zip(("gain", "gain_low", "gain_high"), self.gain(name, kept), strict=True))
-            for name, deviance in zip(PREDICTORS, deviances, strict=True)
-        ]
-
-    @functools.cached_property
-    def resampled(self) -> tuple[np.ndarray, np.ndarray]:
-        """Total error and deviance, in each of many bootstrap samples of the blocks."""
-        blocks = np.hstack([self.error.sum(axis=1), self.deviance.sum(axis=1)])
-        blocks, rng = blocks[self.pixels.any(axis=1)], np.random.default_rng(0)
-        draws = (rng.integers(max(len(blocks), 1), size=len(blocks)) for _ in range(_RESAMPLES))
-        totals = np.array([np.bincount(draw, minlength=len(blocks)) @ blocks for draw in draws])
-        return totals[:, : len(PREDICTORS)], totals[:, len(PREDICTORS) :]
-
-
-def judge(tally: Tally, kept: float, scatter: float) -> Verdict:
-    gain = tally.gain("model", kept)
-    raw, smoother, model = tally.resampled[1].T
-    beats_raw, beats_smoother = (
-        bool(np.quantile(model - other, _INTERVAL[1]) < 0) for other in (raw, smoother)
-    )
-    reads = tally.error[..., 0].sum()
-    if reads < _FEWEST_READS or gain.low <= 1 < gain.high / _WIDEST_INTERVAL:
-        text = "This map has too few reads to tell whether enhancement helps it."
-        return Verdict(text, False, False, gain)
-    if scatter < 1 or np.isinf(gain.low):
-        text = (
-            "This map's counts scatter less than reads do, as if balanced or rescaled and then "
-            "rounded. Held-out reads would overstate the gain, so none is given. Check the map "
-            "from before that step."
+def _outlook(forecast: pd.DataFrame, kind: str) -> str:
+    table = forecast.set_index("reads_factor")
+    seen, most = table[kind].iloc[[0, -1]]
+    calls, low, high = table.loc[_QUOTED_FACTOR, [kind, f"{kind}_low", f"{kind}_high"]]
+    if seen < FEWEST_SEEN:
+        return (
+            f"{seen} called, too few to forecast from. Maps with {_QUOTED_FACTOR} times this depth "
+            f"show {low:,} to {high:,}."
         )
-        return Verdict(text, False, False, Gain(np.nan, np.nan, np.nan))
-    if gain.low <= 1 or gain.estimate < _WORTHWHILE_GAIN or not beats_raw:
-        text = (
-            "Enhancement does not help this map: the raw reads predict the held-out ones about "
-            "as well as the model does, or better. Use the raw map."
-        )
-        return Verdict(text, False, beats_smoother, gain)
-    amount = (
-        f"at least {_round(gain.low)}x the reads"
-        if gain.high > _WIDEST_INTERVAL * gain.low
-        else f"about {_round(gain.estimate)}x the reads (90% interval {gain.low:.1f} to "
-        f"{gain.high:.1f})"
+    advice = (
+        "so more reads would pay"
+        if most >= _WORTH_SEQUENCING * seen
+        else "so more reads would add few, though surer ones"
     )
-    rival = (
-        "The model predicts held-out reads better than a plain smoother does."
-        if beats_smoother
-        else "But a plain smoother predicts held-out reads as well or better."
+    return (
+        f"{seen:,} called. Expect {calls:,} ({low:,} to {high:,}) with {_QUOTED_FACTOR} times the "
+        f"reads and {most:,} with {table.index[-1]} times, {advice}."
     )
-    text = f"Enhanced, this map is as informative as {amount}. {rival}"
-    return Verdict(text, True, beats_smoother, gain)
-
-
-def _round(gain: float) -> str:
-    return f"{gain:.1f}" if gain < 3 else f"{gain:.0f}"
-
-
-def _fields(tallies: Sequence[Tally]) -> list[tuple[np.ndarray, ...]]:
-    return list(zip(*(dataclasses.astuple(tally) for tally in tallies), strict=True))

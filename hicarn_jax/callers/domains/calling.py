@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import os
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,10 @@ from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.contacts.band import Band
+from hicarn_jax.common.tables import Source
+from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.bins import Bins
+from hicarn_jax.contacts.blacklist import Blacklist
 from hicarn_jax.contacts.chromosomes import each_chromosome, in_bins
 from hicarn_jax.contacts.evidence import Evidence
 from hicarn_jax.contacts.expected import BALANCING_WIDTH
@@ -50,6 +53,7 @@ def call_tads(
     delta_span: Length | None = None,
     min_strength: float = insulation.DEFAULT_MIN_STRENGTH,
     balance: bool = True,
+    blacklist: Source | None = None,
     resolution: Length | None = None,
     chroms: Chroms = None,
 ) -> Tads:
@@ -63,6 +67,7 @@ def call_tads(
         delta_span: For insulation, the span over which the slope is taken. By default 200 kb.
         min_strength: For insulation, leave out weaker boundaries.
         balance: Use the file's weights, or else even out coverage, and bridge short masked runs.
+        blacklist: Regions to leave out. Like masked bins, they make no boundary.
         resolution: The bin size. By default the file's only one, or else 10 kb.
         chroms: Only these. For a file that does not name its chromosome, its name.
 
@@ -85,13 +90,17 @@ def call_tads(
     reach = in_bins("delta_span", delta_span, size, 2, insulation.DEFAULT_DELTA_SPAN) // 2
     # TopDom ranks each pixel within its whole diagonal, so a drift in level would hide boundaries.
     balancer = Balancer(contacts, span, levelled=method == "topdom")
+    left_out = Blacklist.read(blacklist, contacts)
     scatter, uncalled = map_scatter(contacts), {}
 
     def work(chrom: str, bands: list[Band]) -> Tads:
         evidence = Evidence.of(bands[0], chrom, contacts.enhancement, scatter)
         even_out = functools.partial(balancer, chrom) if balance else None
-        field = DomainField.of(bands[0], span, evidence.scale, even_out)
-        if lost := 1 - field.values.mask.sum() / bands[0].mask.sum():
+        band = bands[0]
+        if (listed := left_out.bins(chrom, len(band), size)).any():
+            band = Band(band.counts * outer(~listed, band.width), size)
+        field = DomainField.of(band, span, evidence.scale, even_out)
+        if lost := (band.mask.sum() - field.values.mask.sum()) / bands[0].mask.sum():
             uncalled[chrom] = lost
         if method == "topdom":
             parts, first = field.domains()
@@ -100,9 +109,10 @@ def call_tads(
         counted = None if evidence.denoised else evidence.scale
         at, strengths, score = field.boundaries(reach, min_strength, counted)
         calls = intervals(bins, chrom, at, at + 1).assign(name="boundary", strength=strengths)
-        return Tads(calls, _track(bins, chrom, score, 0))
+        return Tads(calls[~listed[at]], _track(bins, chrom, score, 0))
 
-    with optional_files(target, [".bed"], [contacts.path], [".bedGraph"]) as files:
+    inputs = [contacts.path, *([blacklist] if isinstance(blacklist, str | os.PathLike) else [])]
+    with optional_files(target, [".bed"], inputs, [".bedGraph"]) as files:
         width = max(2 * span + 1, BALANCING_WIDTH)
         found = each_chromosome(
             work,

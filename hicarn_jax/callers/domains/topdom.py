@@ -31,13 +31,6 @@ class Partition:
         """Rows of start and stop."""
         return np.column_stack([self.edges[:-1], self.edges[1:]])[self.tags == "domain"]
 
-    @property
-    def boundaries(self) -> np.ndarray:
-        """Where one domain gives way to the next: an edge, or the middle of a boundary's parts."""
-        stops, starts = self.domains[:-1, 1], self.domains[1:, 0]
-        gaps = self.edges[:-1][self.tags == "gap"]
-        return ((stops + starts) // 2)[gaps.searchsorted(stops) == gaps.searchsorted(starts)]
-
 
 def topdom(band: Band, window: int) -> Partition:
     """`window` is in bins, and `band` has more than twice as many diagonals."""
