@@ -35,7 +35,8 @@ class Check:
         verdict: A line each on the look of the map, its boundaries and its loops.
         forecast: For each `reads_factor`, the `loops` and `boundaries` to expect, with tracks the
             `guided_loops` too, each with its 90% interval; and the `finest_bin` that is useful.
-        thinned: The same counts, measured on shares of the reads.
+        thinned: The same counts, measured on shares of the reads, and the share of the map's
+            boundaries that each still finds.
         quality: One row of the library's plain figures.
         helps: Whether enhancement brings the average pixel nearer its true rate.
         beats_smoother: Whether it does that better than a plain smoother.
@@ -122,7 +123,7 @@ def check_map(
     look = verdict_on_pixels(whole, 1 - holdout, scatter)
     lines = {
         "The look of the map": look.text,
-        "Boundaries": verdict_on_boundaries(forecast),
+        "Boundaries": verdict_on_boundaries(forecast, thinned),
         "Loops": verdict_on_loops(forecast, census, size),
     }
     scores, by_distance = _score_tables(whole, parts, trial, size, np.isnan(look.gain.estimate))
@@ -130,7 +131,7 @@ def check_map(
         label=label,
         verdict="\n".join(f"{use}: {text}" for use, text in lines.items()),
         forecast=forecast,
-        thinned=thinned.filter(forecast.columns).reset_index(names="reads_factor"),
+        thinned=thinned if guide else thinned.drop(columns="guided_loops"),
         quality=pd.DataFrame([{"resolution": size, "depth": depth, **quality.figures()}]),
         helps=look.helps,
         beats_smoother=look.beats_smoother,

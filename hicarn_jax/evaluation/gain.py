@@ -89,14 +89,18 @@ def verdict_on_pixels(tally: Tally, kept: float, scatter: float) -> Verdict:
         bool(np.quantile(model - other, _INTERVAL[1]) < 0) for other in (raw, smoother)
     )
     reads = tally.error[..., 0].sum()
-    if reads < _FEWEST_READS or gain.low <= 1 < gain.high / _WIDEST_INTERVAL:
+    unknown = Gain(np.nan, np.nan, np.nan)
+    too_wide = scatter == 1 and gain.low <= 1 < gain.high / _WIDEST_INTERVAL
+    if reads < _FEWEST_READS or too_wide:
         return Verdict("too few reads to tell whether enhancement helps.", False, False, gain)
-    if scatter < 1 or np.isinf(gain.low):
+    if scatter < 1 or (scatter == 1 and np.isinf(gain.low)):
         text = (
             "its counts scatter less than reads do, as if rescaled and then rounded, so hidden "
             "reads would overstate what enhancement gains. Check the map from before that step."
         )
-        return Verdict(text, False, False, Gain(np.nan, np.nan, np.nan))
+        return Verdict(text, False, False, unknown)
+    # A gain is a small difference of two noises, which an estimated scatter leaves in doubt.
+    gain = gain if scatter == 1 else unknown
     if gain.low <= 1 or gain.estimate < _WORTHWHILE_GAIN or not beats_raw:
         text = (
             "enhancement does not help. The raw reads predict hidden ones about as well as the "
@@ -108,12 +112,14 @@ def verdict_on_pixels(tally: Tally, kept: float, scatter: float) -> Verdict:
         if gain.high > _WIDEST_INTERVAL * gain.low
         else f"about {_round(gain.estimate)}"
     )
-    rival = "A plain smoother does worse." if beats_smoother else "A plain smoother does as well."
-    text = (
-        f"enhancement helps. The average pixel gets as smooth and as true as with {amount} times "
-        f"the reads, which says nothing of boundaries or loops. {rival}"
+    worth = (
+        f"The average pixel gets as true as with {amount} times the reads, which does not hold "
+        "for boundaries or loops."
+        if scatter == 1
+        else "Its reads come in duplicates or clumps, so how much cannot be measured."
     )
-    return Verdict(text, True, beats_smoother, gain)
+    rival = "A plain smoother does worse." if beats_smoother else "A plain smoother does as well."
+    return Verdict(f"enhancement helps. {worth} {rival}", True, beats_smoother, gain)
 
 
 def _round(gain: float) -> str:

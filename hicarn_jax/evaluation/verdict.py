@@ -11,8 +11,15 @@ _FEW_LOOPS = 0.4  # of the usual level
 _COARSEST_FITTED = 25_000
 
 
-def verdict_on_boundaries(forecast: pd.DataFrame) -> str:
-    return _outlook(forecast, "boundaries")
+def verdict_on_boundaries(forecast: pd.DataFrame, thinned: pd.DataFrame) -> str:
+    """Their number levels off long before their places settle, so it tells of both."""
+    text = _outlook(forecast, "boundaries")
+    kept = thinned.boundaries_kept[thinned.reads_factor == 0.5].dropna()
+    if len(kept) and forecast.boundaries[0] >= FEWEST_SEEN:
+        text += (
+            f" Half of the reads find {kept.iloc[0]:.0%} of these again; the rest are unsettled."
+        )
+    return text
 
 
 def verdict_on_loops(forecast: pd.DataFrame, census: Census, resolution: int) -> str:
@@ -40,7 +47,7 @@ def _outlook(forecast: pd.DataFrame, kind: str) -> str:
     advice = (
         "so more reads would pay"
         if most >= _WORTH_SEQUENCING * seen
-        else "so more reads would add few, though surer ones"
+        else "so the number is levelling off"
     )
     return (
         f"{seen:,} called. Expect {calls:,} ({low:,} to {high:,}) with {_QUOTED_FACTOR} times the "

@@ -15,9 +15,9 @@ from hicarn_jax.report.heatmaps import Panel, heatmaps
 _FEATURES = {"loops": "Loops", "guided_loops": "Loops, guided", "boundaries": "Boundaries"}
 # Each figure's name, its format, and a rule of thumb for mammalian Hi-C.
 _QUALITY = {
-    "contacts": ("Contacts", "{:,.0f}", "A human map at 10 kb takes 200 million or more."),
+    "contacts": ("Contacts", "{:,.0f}", "For loops in a human genome, 200 million or more."),
     "depth": ("Reads a pixel at 100 kb", "{:.3g}", "At 10 kb, under 3 is shallow and 30 deep."),
-    "cis": ("In cis", "{:.0%}", "60 to 90%."),
+    "cis": ("In cis", "{:.0%}", "60 to 90%, in a whole genome."),
     "trans": ("In trans", "{:.0%}", "10 to 40%. More points to random ligation."),
     "under_20kb": ("Under 20 kb", "{:.0%}", "15 to 40%. More points to unligated ends."),
     "decay_slope": ("Decay, 100 kb to 1 Mb", "{:.2f}", "-0.7 to -1.3. Steeper without cohesin."),
@@ -89,7 +89,7 @@ def _forecast_rows(check: Check, named: bool) -> pd.DataFrame:
     counts = {
         name: [
             f"{calls:,}" + f" ({low:,} to {high:,})" * (low < high)
-            for calls, low, high in table[[kind, f"{kind}_low", f"{kind}_high"]].to_numpy()
+            for calls, low, high in table[[kind, f"{kind}_low", f"{kind}_high"]].to_numpy().tolist()
         ]
         for kind, name in _FEATURES.items()
         if kind in table

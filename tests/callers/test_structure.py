@@ -4,10 +4,10 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from scipy.spatial.transform import Rotation
 
-from benchmarks.analysis_trust import recovered
 from hicarn_jax.analysis import build_structures
 from hicarn_jax.callers.structure.folding import distance_correlation, fold
 from hicarn_jax.callers.structure.pdb import read_pdb
+from tests.maps import reads, save_cool
 
 
 def walk(seed, bins=120):
@@ -16,9 +16,12 @@ def walk(seed, bins=120):
 
 @pytest.mark.parametrize("alpha", [0.5, 1.0])
 def test_a_known_structure_is_recovered_from_reads(tmp_path, alpha):
-    likeness, found = recovered(tmp_path, walk(0), alpha, 0)
-    assert likeness >= 0.95
-    assert found == pytest.approx(alpha, abs=0.21)
+    rates = pdist(walk(0)) ** (-1 / alpha)
+    counts = reads(squareform(20 * rates / np.median(rates)))
+    path = save_cool(tmp_path / "a.cool", counts, {"chr1": 1_200_000})
+    (built,) = build_structures(path, region="chr1").structures
+    assert distance_correlation(built.points, walk(0))[0] >= 0.95
+    assert built.alpha == pytest.approx(alpha, abs=0.21)
 
 
 def test_a_batch_gives_each_its_own_structure():
@@ -43,9 +46,9 @@ def test_command_writes_a_pdb_that_can_be_compared(hicarn, simulated, enhanced):
     flags = "--region=2:1-3Mb", "--split=1000000"
     assert hicarn("structure", simulated.deep, "deep.pdb", *flags)[0] == 0
     built = build_structures(simulated.deep, region="chr2:1M-3M", split=1_000_000).structures
-    for written, wanted in zip(read_pdb("deep.pdb"), built, strict=True):
-        assert written.region == wanted.region
-        assert distance_correlation(written.points, wanted.points)[0] > 0.9999
+    for written, made in zip(read_pdb("deep.pdb"), built, strict=True):
+        assert written.region == made.region
+        assert distance_correlation(written.points, made.points)[0] > 0.9999
     tables = []
     for other in ("deep.pdb", simulated.deep):
         assert hicarn("structure", enhanced, "new.pdb", *flags, f"--against={other}")[0] == 0

@@ -74,6 +74,18 @@ def test_faulty_bins_make_no_boundaries(tmp_path, method, fault):
     assert near(found, edges_of(sound, method)[:, None], 1).all()
 
 
+def test_a_blacklist_masks_its_bins(tmp_path):
+    counts = blocks().square()
+    counts[150:153, 153:170] *= 6
+    path = save_cool(tmp_path / "a.cool", counts, {"1": 2_600_000})
+    repeat = pd.DataFrame({"chrom": ["chr1"], "start": [1_500_000], "end": [1_530_000]})
+    for blacklist in (None, repeat):
+        calls = call_tads(
+            path, method="insulation", window="100kb", min_strength=0.3, blacklist=blacklist
+        ).calls
+        assert calls.start.between(1.4e6, 1.8e6).any() == (blacklist is None)
+
+
 def test_a_long_masked_run_is_a_gap(tmp_path):
     weights = np.where(abs(np.arange(260) - 165) < 15, np.nan, 1)
     path = save_cool(
