@@ -1,6 +1,6 @@
 """Compares samples of which some or all have only ChIP-seq."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,18 +57,18 @@ def compare_predicted(
     trackless = [name for name in given if name not in [one.name for one in samples]]
     everyone = [*(Sample(genome, {}, name) for name in trackless), *samples]
     check_sample_names([one.name for one in everyone])
-    calls = [
+    calls = (
         as_boundaries(given[one.name], genome)
         if one.name in given
         else predict(one, model, annotation)
         for one in everyone
-    ]
+    )
     return compare_calls(everyone, calls, blacklist=blacklist, seed=seed)
 
 
 def compare_calls(
     samples: Sequence[Sample],
-    calls: Sequence[Prediction | pd.DataFrame],
+    calls: Iterable[Prediction | pd.DataFrame],
     *,
     blacklist: Source | None = None,
     seed: int = 0,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from hicarn_jax.common.ranges import around, centres, nearest  # noqa: F401
+from hicarn_jax.common.ranges import centres
 from hicarn_jax.common.tracks.builds import Assembly
 
 BIN = 10_000

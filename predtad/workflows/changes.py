@@ -8,7 +8,6 @@ from pathlib import Path
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike, atomic_folder
-from hicarn_jax.common.tracks.builds import build_named
 from hicarn_jax.common.tracks.files import BOUNDARIES, TrackFile, resolve
 from predtad.changes.called import compare_called
 from predtad.changes.comparison import Comparison, check_sample_names
@@ -17,11 +16,11 @@ from predtad.inputs.annotation import load_annotation
 from predtad.inputs.assemblies import load_genome
 from predtad.inputs.genome import Genome
 from predtad.inputs.labels import load_boundaries
-from predtad.inputs.records import read_record
 from predtad.inputs.track_files import read_sheet, sample_in
 from predtad.inputs.track_readers import load_sample
 from predtad.inputs.tracks import Sample
 from predtad.model import prediction
+from predtad.model.recorded import prediction_record, recorded_genome
 from predtad.model.stored import Model, load_model
 from predtad.workflows.changes_folder import write_comparison
 
@@ -98,14 +97,14 @@ def compare_files(
                 )
             trained = load_model(model or models.pop())
             loaded = [_load(one, samples, genome, trained, skip_unknown) for one in samples]
-            calls = [
+            calls = (
                 called[one.name]
                 if one.boundaries
                 else prediction.predict(
                     own, trained, load_annotation(genome, **(annotation or one.annotation))
                 )
                 for one, own in zip(samples, loaded, strict=True)
-            ]
+            )
             result = compare_calls(loaded, calls, blacklist=blacklist or None, seed=seed)
             result.track_notes.update(
                 ((one.name, file.track), "left out, as the model cannot use it")
@@ -133,13 +132,6 @@ def _genome_of(
         if any(other.sizes.get(chrom, size) != size for chrom, size in genome.sizes.items()):
             raise InputError(f"{name} was predicted in {other.name}, but {first} is {genome.name}.")
     return genome if assembly or not gaps else load_genome(genome.sizes, gaps)
-
-
-def recorded_genome(folder: Path) -> Genome:
-    record = read_record(folder / prediction.RECORD, prediction.FORMAT_VERSION, "predtad predict")
-    if not (build_named(record["assembly"]) or "sizes" in record):
-        raise InputError(f"{folder} does not name its genome. Give it with --assembly.")
-    return load_genome(build_named(record["assembly"]) or record["sizes"], record.get("gaps"))
 
 
 def _load(
@@ -179,7 +171,7 @@ def _from_path(path: Path, name: str) -> SampleFiles:
 
 
 def _from_prediction(folder: Path, name: str) -> SampleFiles:
-    record = read_record(folder / prediction.RECORD, prediction.FORMAT_VERSION, "predtad predict")
+    record = prediction_record(folder)
     tracks = [TrackFile(*entry) for entry in record["tracks"]]
     name = name or (folder.absolute().name if record["sample"] == "sample" else record["sample"])
     return SampleFiles(name, tracks, None, record["model"], record["annotation"], folder)

@@ -20,7 +20,7 @@ def test_predictions_bring_their_genome_and_meet_called_boundaries(run, study, a
     a, b, c, g = (tmp_path / name for name in "abcg")
     run("predict", a, assembly, f"--sheet={study / 'samples.tsv'}", "--sample=normal")
     run("predict", b, assembly, f"--tracks=CTCF={study / 'normal.CTCF.narrowPeak'}")
-    status, error = run("compare", c, a / "boundaries.bed", b, assembly)
+    status, error = run("compare", c, a / "boundaries.bed", b)
     counts = pd.read_csv(c / "counts.tsv", sep="\t", index_col=0).boundaries
     assert (status, counts["lost"], counts["gained"]) == (0, 0, 0)
     assert "none is lost or gained" in error
@@ -34,7 +34,11 @@ def test_predictions_bring_their_genome_and_meet_called_boundaries(run, study, a
     assert f"{counts['uncertain']} uncertain changes are left out" in error
     for folder in (c, g):
         assert "none is lost or gained" in (folder / "report.html").read_text()
-    assert run("compare", c, study / "tumour.boundaries.bed", b, assembly)[0] == 0
+    assert (
+        "predicted in the given genome, but --assembly is hg19"
+        in run("compare", c, a, b, "--assembly=hg19")[1]
+    )
+    assert run("compare", c, study / "tumour.boundaries.bed", b)[0] == 0
     assert read_comparison(c).samples == ["tumour", "b"]
 
 
@@ -63,7 +67,7 @@ def test_a_prediction_of_format_1_is_compared(run, study, assembly, tmp_path):
     record = (SAVED / "prediction.json").read_text().replace("STUDY", str(study))
     (tmp_path / "prediction.json").write_text(record)
     words = ("compare", tmp_path / "c", study / "normal.boundaries.bed", tmp_path)
-    assert "Give it with --assembly" in run(*words)[1]
+    assert "does not record" in run(*words)[1]
     assert run(*words, assembly)[0] == 0
     assert read_comparison(tmp_path / "c").samples == ["normal", "tumour"]
 

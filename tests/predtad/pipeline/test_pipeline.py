@@ -23,6 +23,7 @@ def config(tmp_path):
     write_study(tmp_path / "data", {f"chr{n}": 25_000_000 for n in range(1, 4)})
     predtad = {"assembly": "genome.sizes", "sheet": "samples.tsv", "sample": "normal"}
     predtad |= {"labels": "normal.boundaries.bed", "test_chroms": ("1",), "folds": 2, "trees": 10}
+    predtad["epochs"] = 0
     genes = {"genes": "genes.tsv", "loci": ("SIM9",)}
     sections = {
         "predtad": predtad,
@@ -136,7 +137,11 @@ def test_the_demo_config_goes_from_reads_to_genes(tmp_path):
         "--config.data.train=()",
         "--config.enhance.tracks=CTCF=normal.CTCF.narrowPeak",
     ]
-    subprocess.run([*command, "--config.predtad.trees=40"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [*command, "--config.predtad.trees=40", "--config.predtad.epochs=0"],
+        cwd=tmp_path,
+        check=True,
+    )
     record = json.loads((tmp_path / "work" / "pipeline.json").read_text())
     stages = [
         "simulate",
