@@ -62,7 +62,8 @@ def contact_stages(config: ConfigDict, runner: Runner) -> list[Stage]:
     chroms = options["chroms"] or None
     contacts = open_map(source, resolution, chroms)
     contacts.select(chroms)
-    scope, named = {"resolution": resolution, "chroms": chroms}, {"map": config.hic.map}
+    scope: dict[str, Any] = {"resolution": resolution, "chroms": chroms}
+    named = {"map": config.hic.map}
     guide, guide_files = _guide(config, options)
     read_tracks = functools.partial(Guide.read, contacts=contacts, **guide)
     inputs, called_on = [contacts.path, *model_files], source
