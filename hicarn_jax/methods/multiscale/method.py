@@ -1,5 +1,6 @@
 """The default method: trained by thinning under a Poisson loss, and good for any depth."""
 
+import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
@@ -150,10 +151,15 @@ class MultiscaleMethod(Method):
         if paper_tiles:
             raise InputError("--paper_tiles is for hicarn1 and hicarn2; multiscale has no tiles.")
 
-        def estimate(params: Tree, strip: Tree) -> jax.Array:
-            return jnp.stack(self._outputs(params, strip), axis=1)
+        @functools.cache
+        def runner(layers: int) -> Runner:
+            """With one layer, the rates, XLA leaves out the work for the errors."""
 
-        runner = Runner(estimate, params, cpu_batch=1, accelerator_batch=4)
+            def estimate(params: Tree, strip: Tree) -> jax.Array:
+                return jnp.stack(self._outputs(params, strip)[:layers], axis=1)
+
+            return Runner(estimate, params, cpu_batch=1, accelerator_batch=4)
+
         halo = self.network.halo
 
         def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
@@ -163,7 +169,9 @@ class MultiscaleMethod(Method):
             # Wide bands get shorter strips, to bound the memory.
             rows = max(_STRIP_ROWS * FARTHEST // band.width // CELL * CELL, 4 * halo)
             starts = [at for at in range(0, len(band), rows) if band.mask[at : at + rows].any()]
-            outputs = runner.map(strips.cut(at - halo, rows + 2 * halo) for at in starts)
+            outputs = runner(len(layers)).map(
+                strips.cut(at - halo, rows + 2 * halo) for at in starts
+            )
             for start, output in zip(starts, outputs, strict=True):
                 core = layers[:, start : start + rows]
                 core[:] = output[: len(core), halo : halo + core.shape[1], :width]
