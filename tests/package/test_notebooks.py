@@ -8,7 +8,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
-        ("enhance", ["x the reads", "image/png"]),
+        ("enhance", ["Boundaries:", "guided by peaks", "boundaries differ", "image/png"]),
         ("train", ["simulated.cool", "reads"]),
         ("predtad", ["conserved", "log2_fold_change"]),
     ],
