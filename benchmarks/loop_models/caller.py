@@ -17,15 +17,15 @@ from hicarn_jax.callers.loops.network import Layers, log_odds
 # Lists differ in how complete they are. Probabilities are for GM12878's; others get offsets.
 _OFFSETS = {"K562": 1, "unknown": 2}
 _ONLY_FOR_LEVEL = ("erased", "blurred")
-_DEPTH_CLASSES = (0.4, 0.8, 2, 6, 30)
+_DEPTH_CLASSES = (0.25, 0.5, 1, 2.5, 8, 30)
 _ERASED_FROM_DEPTH = 0.8  # below it, the reads cannot show that only the dots are missing
 
 
-def train_odds(maps: Sequence[Rows], steps: int = 8000) -> tuple[Layers, Layers]:
+def train_odds(maps: Sequence[Rows], steps: int) -> tuple[Layers, Layers]:
     """The networks for dots and for their company."""
     real = [one for one in maps if one.chrom and one.source not in _ONLY_FOR_LEVEL]
     maps = real + [one for one in maps if not one.chrom][::2]
-    dots = fit_odds(*_stacked(maps, [one.near_a_loop for one in maps]), steps=steps)
+    dots = fit_odds(*_stacked(maps, [one.near_a_loop for one in maps]), sizes=(96, 32), steps=steps)
     seconds = [in_company(one, dots)[1] for one in maps]
     labels = [matched(one.pixels, one.loops, one.tolerance) for one in seconds]
     return dots, fit_odds(

@@ -15,8 +15,6 @@ from hicarn_jax.callers.loops.network import Layers, log_odds
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.inference.guiding import NearPeaks
 
-_SHARE_OF_MAPS = 0.35
-
 
 def correction_rows(
     examples: Iterable[Example], enhancer: Enhancer, rng: np.random.Generator
@@ -24,7 +22,7 @@ def correction_rows(
     """Features; the unseen reads over the estimate; and that ratio's counting variance."""
     parts = []
     for example in examples:
-        if not example.unseen or example.unseen.unit > 1 or rng.random() > _SHARE_OF_MAPS:
+        if not example.unseen or example.unseen.unit > 1:
             continue
         rates = enhanced(example, 1, enhancer)
         reads = Band(example.band.counts[:, : example.width], rates.resolution)

@@ -21,8 +21,8 @@ def fit_odds(
     labels: np.ndarray,
     groups: np.ndarray,
     *,
-    sizes: Sequence[int] = (64, 32),
-    steps: int = 6000,
+    sizes: Sequence[int],
+    steps: int,
     dropout: float = 0.15,
     negatives: float = 0.25,
 ) -> Layers:
@@ -45,7 +45,7 @@ def fit_odds(
 
 
 def fit_means(
-    inputs: np.ndarray, weights: np.ndarray, bags: np.ndarray, means: np.ndarray, steps: int = 2500
+    inputs: np.ndarray, weights: np.ndarray, bags: np.ndarray, means: np.ndarray, steps: int = 3500
 ) -> Layers:
     """Outputs whose weighted mean over the rows of each of `bags` is that bag's of `means`."""
     rng, members = np.random.default_rng(0), [np.flatnonzero(bags == n) for n in range(len(means))]

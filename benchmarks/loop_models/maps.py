@@ -30,7 +30,7 @@ REACH = 2_000_000
 
 _FINE = 5000
 _SIMULATED_BINS = 2500
-_SHALLOWEST = 0.2  # at 10 kb
+_SHALLOWEST = 0.12  # at 10 kb
 
 
 class Unseen(NamedTuple):
@@ -68,9 +68,9 @@ def listed_loops(name: str, chrom: str) -> np.ndarray:
     return own[["start1", "end1", "start2", "end2"]].to_numpy().reshape(-1, 2, 2).mean(axis=2)
 
 
-def real_maps(rng: np.random.Generator, rounds: int = 1) -> Iterator[Example]:
+def real_maps(rng: np.random.Generator) -> Iterator[Example]:
     """Each chromosome at several depths and bin sizes."""
-    for line, draws in (("GM12878", 5 * rounds), ("K562", 2 * rounds)):
+    for line, draws in (("GM12878", 6), ("K562", 2)):
         contacts = open_map(data_dir() / "hic" / "train25kb" / f"{line}.cool")
         for chrom in contacts.bins.sizes:
             deep = contacts.band(chrom, REACH // 25_000 + 2 * MARGIN + 2)
@@ -84,7 +84,7 @@ def real_maps(rng: np.random.Generator, rounds: int = 1) -> Iterator[Example]:
                         _drawn(own, 10_000, rng), loops - start, line, chrom, start, unseen
                     )
             for kind, free in _without_loops(rates).items():
-                for share in _shares(rates, 0.5, 3 * rounds, rng):
+                for share in _shares(rates, 0.5, 4, rng):
                     reads = _drawn(free * share * _uneven(rates, rng), 10_000, rng)
                     yield Example(reads, loops[:0], kind, chrom)
             for band, count in ((deep, 2 * draws), (coarser_band(deep, 2), draws / 2)):
@@ -98,7 +98,7 @@ def real_maps(rng: np.random.Generator, rounds: int = 1) -> Iterator[Example]:
             chrom, start, _ = piece.split("_")
             band = with_singletons(contacts.band(piece, REACH // 10_000 + MARGIN), rng)
             loops = listed_loops("GM12878_loops_hg19", chrom) - int(start)
-            for share in _shares(band, 1, 10 * rounds, rng):
+            for share in _shares(band, 1, 12, rng):
                 thinned, unseen = _thinned(band, share, rng)
                 yield Example(thinned, loops, name.split("_")[0], chrom, int(start), unseen)
 
@@ -107,7 +107,7 @@ def simulated_maps(rng: np.random.Generator, count: int) -> Iterator[Example]:
     """Sharp domains with and without dots, which teach that a corner is not a loop."""
     for _ in range(count):
         size = int(rng.choice([10_000, 10_000, 10_000, 25_000]))
-        depth = _SHALLOWEST * 2000 ** rng.random() ** 1.8 * (size / 10_000) ** 2
+        depth = _SHALLOWEST * 3000 ** rng.random() ** 1.8 * (size / 10_000) ** 2
         plain = rng.random() < 0.35
         per_mb = 0 if plain or rng.random() < 0.5 else rng.uniform(1.5, 4)
         truth = simulate_chromosome(
@@ -116,9 +116,21 @@ def simulated_maps(rng: np.random.Generator, count: int) -> Iterator[Example]:
         rates, loops = (
             _plain_map(_SIMULATED_BINS, depth, rng) if plain else (truth.rates.counts, truth.loops)
         )
-        yield Example(
-            _drawn(rates, size, rng), (loops + 0.5) * size, "plain" if plain else "nested"
-        )
+        kind = "plain" if plain else "nested"
+        yield Example(_drawn(rates, size, rng), (loops + 0.5) * size, kind, unseen=Unseen(rates, 0))
+
+
+def domain_maps(rng: np.random.Generator) -> Iterator[Example]:
+    """Single deep domains at 10 kb. They show the shape of dots, but no loop's outside."""
+    for name in ("GM12878_chr15_domains", "GM12878_chr1_domains", "K562_chr1_domains"):
+        contacts = open_map(data_dir() / "hic" / "train" / f"{name}.cool")
+        for piece in (piece for piece, size in contacts.bins.sizes.items() if size > 600_000):
+            (chrom, start, _), band = piece.split("_"), contacts.band(piece, REACH // 10_000)
+            for share in _shares(band, 0.25, 4, rng):
+                thinned, unseen = _thinned(band, share, rng)
+                yield Example(
+                    thinned, np.zeros((0, 2)), name.split("_")[0], chrom, int(start), unseen
+                )
 
 
 def varied(example: Example, rng: np.random.Generator) -> Example:
@@ -126,7 +138,7 @@ def varied(example: Example, rng: np.random.Generator) -> Example:
     band = example.band
     if rng.random() < 0.4:
         band = _with_repeats(band, rng)
-    if rng.random() < 0.3 and band.counts[:, 10].mean() < 1.5:
+    if rng.random() < 0.35 and band.counts[:, 10].mean() < 1:
         band = _in_clumps(band, rng)
     example = dataclasses.replace(example, band=band, unseen=None, spoiled=band is not example.band)
     if rng.random() < 0.5:
@@ -213,7 +225,7 @@ def _plain_map(length: int, depth: float, rng: np.random.Generator) -> tuple[np.
         squares = (rows - first) ** 2 + (rows + separation - second) ** 2
         shape[rows[:, 0]] *= 1 + rng.lognormal(1.1, 0.4) * np.exp(-squares / (2 * sigma**2))
     coverage = rng.lognormal(0, rng.choice([0, 0.2]), length)
-    decay = depth * (11 / (separation + 1)) ** rng.uniform(0.8, 1.3)
+    decay = depth * (11 / (separation + 1)) ** rng.uniform(0.8, 1.5)
     return shape * outer(coverage, width) * decay, loops
 
 
@@ -241,9 +253,12 @@ def _in_clumps(band: Band, rng: np.random.Generator) -> Band:
     """As in pooled single nuclei: one contact gives many reads, some in the pixels beside it."""
     row, column, value = to_pixels(band.counts)
     ends = np.repeat(np.stack([row, column]), value.astype(int), axis=1)
-    sizes = np.ceil(rng.lognormal(rng.uniform(-0.5, 0.8), rng.uniform(0.4, 1.2), ends.shape[1]))
-    ends = np.repeat(ends, sizes.astype(int), axis=1)
-    ends = np.sort(ends + np.rint(rng.normal(0, rng.uniform(0, 0.8), ends.shape)).astype(int), 0)
+    # One cell's contact brings its neighbours together, and then each read is duplicated.
+    for blob, spill in ((rng.uniform(-1.5, 0.3), rng.uniform(0.3, 2)), (rng.uniform(-1, 0.6), 0)):
+        sizes = np.ceil(rng.lognormal(blob, rng.uniform(0.4, 1.1), ends.shape[1])).astype(int)
+        copies = np.repeat(ends, sizes - 1, axis=1)
+        copies += np.rint(rng.normal(0, spill, copies.shape)).astype(int)
+        ends = np.sort(np.hstack([ends, copies]), axis=0)
     row, column = ends[:, (ends[0] >= 0) & (ends[1] < len(band)) & (ends[1] - ends[0] < band.width)]
     counts = np.bincount(row * (band.width - 1) + column, minlength=band.counts.size)
     counts = counts.reshape(band.counts.shape) * outer(band.mask, band.width)

@@ -51,11 +51,27 @@ def some_guide(line: str, chrom: str, rng: np.random.Generator) -> Guide:
 
 def some_pairs(example: Example, rng: np.random.Generator) -> Pairs:
     """From `some_guide`, in the example's own positions."""
+    if not example.chrom:
+        return _made_up_pairs(example, rng)
     line = example.source if example.source in LINES else LINES[0]
     pairs = some_guide(line, example.chrom, rng).pairs(example.chrom, example.start)
     assert pairs
     end = len(example.band) * example.band.resolution
     return pairs._replace(positions=end - pairs.positions[:, ::-1]) if example.mirrored else pairs
+
+
+def _made_up_pairs(example: Example, rng: np.random.Generator) -> Pairs:
+    """For a simulated map: strong peaks at most anchors, among weaker ones anywhere."""
+    size, ends = len(example.band) * example.band.resolution, np.unique(example.loops)
+    ends = ends[rng.random(len(ends)) < rng.uniform(0.7, 1)]
+    others = rng.uniform(0, size, int(size * rng.uniform(1e-6, 15e-6)))
+    signal = rng.random(len(ends) + len(others))
+    signal[: len(ends)] += rng.uniform(0.3, 1)
+    summits = np.append(ends + rng.uniform(-4000, 4000, len(ends)), others).astype(int)
+    peaks = pd.DataFrame({"chrom": "", "summit": summits, "strand": "."})
+    pairs = Guide.of({"CTCF": peaks.assign(strength=pd.Series(signal).rank(pct=True))}).pairs("")
+    assert pairs
+    return pairs
 
 
 def train_prior(rng: np.random.Generator, chroms: tuple[str, ...] = CHROMS) -> Layers:

@@ -100,7 +100,6 @@ def enhance(
         contacts = only_chroms(contacts, chroms)
     bins, chosen, weights = contacts.bins, contacts.select(chroms), contacts.weights()
     files = [file for own in replicates_of(tracks or {}).values() for file in own]
-    motifs = None if isinstance(motifs, str) and not motifs else motifs  # as a config has it
     guide = Guide.read(files, motifs, contacts)
     enhancer = as_enhancer(model, paper_tiles)
     enhancer.check_resolution(bins.resolution)

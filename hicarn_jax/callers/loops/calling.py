@@ -101,6 +101,8 @@ def call_loops(
         calls = _table(found.guided, fdr, contacts.bins, peaks)
         if not files:
             calls = calls.drop(columns="probability_from_reads")
+        elif found.shaped_by_peaks:
+            calls["probability_from_reads"] = np.nan
         for file in outputs:
             write_tsv(calls.rename(columns={"chrom1": "#chrom1"}), file)
     if found.fit.level < _FEW_LOOPS:

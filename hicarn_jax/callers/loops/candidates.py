@@ -16,6 +16,8 @@ from hicarn_jax.callers.loops.prior import Pairs
 
 # Neither a domain's corner nor counting noise gives such a dot, however rare loops are in a map.
 _PLAIN_ENRICHMENT, _PLAIN_Z = 1.6, 7.0
+# In pooled single nuclei, one cell's contact looks like a loop. Only its count tells them apart.
+_BLOTCH_Z, _ODDS_PER_Z = 5.0, 2.0
 
 Block = tuple[np.ndarray, np.ndarray, np.ndarray]  # pixels, log odds and features
 
@@ -85,6 +87,8 @@ def _in_company(
     together = company(pixels[kept], odds[kept], inputs[kept, GENERAL])
     odds = log_odds(shipped(f"{_kind(field)}_{network}"), together)
     table = field.measure(pixels[kept])
+    if field.blotchy:
+        odds = np.minimum(odds, _ODDS_PER_Z * (table.z.to_numpy() - _BLOTCH_Z))
     plain = (table.enrichment > _PLAIN_ENRICHMENT) & (field.clumping == 1)
     least_shift = np.where(plain, np.minimum(table.z - _PLAIN_Z, 0), -np.inf)
     return table.assign(odds=odds, least_shift=least_shift), np.hstack([inputs[kept], together])

@@ -1,58 +1,33 @@
-"""Finds loops in a band, raw or denoised.
+"""A band as the loop caller sees it, and the measures that each call reports.
 
-A loop is a peak that stands above the highest of the four local backgrounds of Rao et al.
-2014. Its z is the excess, measured against the counting noise of the reads that the map was
-made from, however smooth the map itself is.
+Enrichment is over the highest of the four local backgrounds of Rao et al. 2014. z is that excess
+against the counting noise of the reads that the map was made from, however smooth the map is.
 """
 
 import dataclasses
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from scipy.special import ndtr
 
 from hicarn_jax.common.arrays import ratio
-from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.coarsening import coarser_band
 from hicarn_jax.contacts.expected import Expected, holds_counts
 from hicarn_jax.contacts.hidden_reads import FIRST_DIAGONAL
 from hicarn_jax.contacts.scatter import measure_scatter
-from hicarn_jax.contacts.windows import blur_radius, blurred, box_sums, row_blocks
 
 MATCH_BINS = 2
 MARGIN = 14  # diagonals past the farthest loop, for its backgrounds
-FALSE_DISCOVERY_RATE = 0.1
 
 _PEAK_RADIUS = 20_000
 _BACKGROUND_RADIUS = 70_000
 _SIGMA = 7500
 _PRIOR_READS = 1.0
 _CLUMP_BINS = 3
-_TYPICAL_SPAN = 150_000
-_LEAST_Z = 2.0
+_BLOTCHY = 1.5  # times as many reads beside a read as a little further from it
 _NEWTON_STEPS = 5
 _PATCH_PIXELS = 1 << 20
-
-
-class Rule(NamedTuple):
-    """A loop is `enrichment + short_range / separation in bins` times its background, or more.
-
-    Its z counts `credit` times in the test.
-    """
-
-    enrichment: float
-    short_range: float
-    credit: float
-
-
-# A model sharpens the corners of small domains, so it needs more enrichment. It also shrinks
-# peaks and noise alike toward the background, so a z says more. Tuned on simulated maps and on
-# training data alone.
-RAW = Rule(enrichment=1.15, short_range=0.5, credit=1.0)
-DENOISED = Rule(enrichment=1.3, short_range=3.0, credit=1.5)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,21 +73,22 @@ class Shape:
 
 
 class LoopField:
-    """A band in units of reads, ready to be searched or to be measured at given pixels.
+    """A band in independent reads, ready to be searched or to be measured at given pixels.
 
-    Its first `denoised` diagonals hold expected counts. Only the `good` bins are used.
+    Its first `denoised` diagonals hold expected counts. Only the `good` bins are used. `scatter`
+    is the map's, in the band's units. In a `blotchy` map, the noise itself has the shape of dots.
     """
 
     def __init__(
         self, band: Band, denoised: int = 0, good: np.ndarray | None = None, scatter: float = 1.0
     ) -> None:
         self.resolution, self.denoised = band.resolution, denoised
-        self.clumping = 1.0
+        self.clumping, self.blotchy = 1.0, False
         if scatter > 1 and not denoised and holds_counts(band):
-            # A clump of reads spills into the pixels beside it, so a dot's sum is noisier still.
-            self.clumping = scatter = max(
-                scatter, measure_scatter([coarser_band(band, _CLUMP_BINS)])
-            )
+            # A clump of reads may spill into the pixels beside it, so that a sum is noisier still.
+            of_blocks = measure_scatter([coarser_band(band, _CLUMP_BINS)])
+            self.clumping = scatter = max(scatter, of_blocks)
+            self.blotchy = _is_blotchy(band)
         self.background = Expected.of(band)
         self.shape = Shape.at(band.resolution)
         self.good = self.background.well_covered if good is None else good
@@ -122,10 +98,6 @@ class LoopField:
         if scatter != 1:
             self.observed /= scatter
             self.expected /= scatter
-        separation = np.arange(band.width)
-        self._rules = np.where((separation < denoised)[:, None], DENOISED, RAW)
-        # Long loops are rare among their many pixels, so they need more evidence.
-        self._prior = (separation + _TYPICAL_SPAN / band.resolution) ** -2.0
 
     def separations(self, width: int) -> range:
         """Those that are searched."""
@@ -136,24 +108,6 @@ class LoopField:
             return self
         band = coarser_band(Band(self.observed * self.clumping, self.resolution), factor)
         return LoopField(band, self.denoised // factor, scatter=self.clumping)
-
-    def find(self, width: int, fdr: float = FALSE_DISCOVERY_RATE) -> pd.DataFrame:
-        """The loops whose anchors are under `width` bins apart: as from `measure`, and q."""
-        halo = self.shape.reach + blur_radius(self.shape.sigma)
-        blocks = row_blocks(len(self.observed), self.observed.shape[1], halo)
-        found = self.measure(np.concatenate([self._peaks(*block, width) for block in blocks]))
-        separation = (found.bin2 - found.bin1).to_numpy()
-        floor, short_range, credit = self._rules[separation].T
-        searched = slice(self.shape.shortest, width)
-        tests = np.count_nonzero(self.expected[:, searched], axis=0) @ self._prior[searched]
-        # The number of peaks as good as this one that chance alone would give.
-        found["q"] = ndtr(-found.z * credit) * tests / self._prior[separation]
-        strong = found.enrichment >= floor + short_range / separation
-        found = found[strong & (found.z * credit > _LEAST_Z)]
-        found = found.sort_values(["q", "z"], ascending=[True, False])
-        found = found[strongest(anchors(found), self.shape.peak)]
-        found = found.assign(q=q_values(found.q.to_numpy()))
-        return found[found.q <= fdr].sort_values(["bin1", "bin2"], ignore_index=True)
 
     def measure(self, pixels: np.ndarray) -> pd.DataFrame:
         """For rows of two anchors: bin1, bin2, reads, background, enrichment and z.
@@ -191,23 +145,12 @@ class LoopField:
         )
         return np.stack([self.observed.take(places), self.expected.take(places)])
 
-    def _peaks(self, rows: slice, own: slice, width: int) -> np.ndarray:
-        """Local maxima of blurred observed over expected, less those that plainly fall short."""
-        observed, expected, shape = self.observed[rows], self.expected[rows], self.shape
-        if not observed[own].any():
-            return np.zeros((0, 2), int)
-        smooth_expected = blurred(expected, shape.sigma)
-        height = ratio(blurred(observed, shape.sigma), smooth_expected)
-        around = ratio(box_sums(observed, shape.reach), box_sums(expected, shape.reach))
-        peak_reads = 4 * np.pi * shape.sigma**2 * smooth_expected
-        rough_z = 2 * np.sqrt(peak_reads) * (np.sqrt(height) - np.sqrt(np.abs(around)))
-        hopeful = (rough_z * self._rules[:, -1] > 0.9 * _LEAST_Z) & (expected > 0)
-        row, separation = np.nonzero(hopeful[own, shape.shortest : width])
-        row, separation = row + own.start, separation + shape.shortest
-        padded, top = np.pad(height, 2), np.ones(len(row), bool)
-        for down, right in np.ndindex(3, 3):
-            top &= height[row, separation] >= padded[row + down + 1, separation + right - down + 2]
-        return np.column_stack([row, row + separation])[top] + rows.start
+
+def _is_blotchy(band: Band) -> bool:
+    """Judged away from the diagonal. A deep map, whose blotches average out, is not."""
+    present = band.counts[:, band.width // 8 :] > 0
+    beside, further = (np.count_nonzero(present[:, lag:] & present[:, :-lag]) for lag in (1, 6))
+    return beside > _BLOTCHY * further + 3 * np.sqrt(further + 1)
 
 
 def _poisson_z(totals: np.ndarray, rates: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -219,17 +162,6 @@ def _poisson_z(totals: np.ndarray, rates: np.ndarray, weights: np.ndarray) -> np
         tilt += np.clip(np.log(ratio(totals, mean, 1)) * ratio(mean, variance), -4, 4)
     surprise = tilt * totals - (rates * np.expm1(tilt[:, None] * weights)).sum(axis=1)
     return np.sign(tilt) * np.sqrt(2 * np.maximum(surprise, 0))
-
-
-def check_fdr(fdr: float) -> None:
-    if not 0 < fdr <= 0.5:
-        raise InputError(f"--fdr is above 0 and at most 0.5, not {fdr:g}.")
-
-
-def q_values(by_chance: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's, from the best find on: each has the number that chance gives."""
-    rates = by_chance / np.arange(1, len(by_chance) + 1)
-    return np.minimum(np.minimum.accumulate(rates[::-1])[::-1], 1)
 
 
 def anchors(loops: pd.DataFrame) -> np.ndarray:

@@ -37,7 +37,7 @@ def find_loops(
     `pairs`, from a `Guide`, count from the field's first bin.
     """
     tables: dict[int, pd.DataFrame] = {}
-    for factor, own_width in scales(field.resolution, width).items():
+    for factor, own_width in scales(field.resolution, width, len(field.good)).items():
         part = candidates(field.coarsened(factor), own_width, None if tables else pairs)
         tables[factor] = weighed([part])[0][0]
     found = selected([merged(tables)], fdr)[0]

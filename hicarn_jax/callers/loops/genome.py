@@ -57,14 +57,9 @@ def search(
             "lean on those peaks. For loops from the reads alone, give the raw map."
         )
         guide = Guide()
-    size = contacts.bins.resolution
-    width = in_bins("max_distance", max_distance, size, Shape.at(size).shortest + 1)
-    widths = scales(size, min(width, max(map(len, contacts.bins.spans.values()))))
-    widths = _that_fit(widths, contacts, chroms)
-    found = []
+    widths, found = _scales(contacts, chroms, max_distance), []
     for factor, own_width in widths.items():
-        scaled = contacts if factor == 1 else CoarsenedMap(contacts, size * factor)
-        depth = input_depth and input_depth * factor**2
+        scaled, depth = _coarser(contacts, factor), input_depth and input_depth * factor**2
         found.append(
             _scan(scaled, chroms, own_width, Guide() if found else guide, blacklist, depth)
         )
@@ -82,16 +77,15 @@ def search(
             if any(chrom in one for one in layers.values())
         }
 
-    bin_size = size * next(iter(widths))
+    bin_size = contacts.bins.resolution * next(iter(widths))
     return Search(at_all_scales(guided), at_all_scales(alone), fit, good, bin_size, shaped)
 
 
 def weight_of(guide: Guide, contacts: ContactMap, chroms: Chroms) -> float:
     """How far a raw map's reads agree with the peaks, from 0 to 1. With 0, a warning says why."""
-    size = contacts.bins.resolution
-    factor, width = next(iter(scales(size, in_bins("", None, size, MARGIN)).items()))
-    scaled = contacts if factor == 1 else CoarsenedMap(contacts, size * factor)
-    return _guided(_scan(scaled, chroms, width, guide, Blacklist())[0], guide)[1].weight
+    factor, width = next(iter(_scales(contacts, chroms, None).items()))
+    parts = _scan(_coarser(contacts, factor), chroms, width, guide, Blacklist())[0]
+    return _guided(parts, guide)[1].weight
 
 
 def _scan(
@@ -103,11 +97,12 @@ def _scan(
     input_depth: float | None = None,
 ) -> tuple[dict[str, Candidates], dict[str, np.ndarray]]:
     """Each chromosome's candidates at the map's own bin size, and its good bins."""
-    size, scatter = contacts.bins.resolution, map_scatter(contacts)
+    size, scatter, blotchy = contacts.bins.resolution, map_scatter(contacts), []
 
     def work(chrom: str, bands: list[Band]) -> tuple[str, Candidates, np.ndarray]:
         length, (first, stop) = len(bands[0]), bands[0].covered
         field = _field(contacts, chrom, bands[0].crop(first, stop), scatter, input_depth)
+        blotchy.append(field.blotchy)
         found = candidates(field, width, guide.pairs(chrom, first * size)).moved(first)
         left_out = blacklist.bins(chrom, length, size)
         return (
@@ -120,6 +115,11 @@ def _scan(
     parts = list(
         each_chromosome(work, [contacts], chroms, width + MARGIN, fewest_bins=fewest, doing="Loops")
     )
+    if any(blotchy):
+        _log.warning(
+            "This map's reads come in clumps that look like dots, as in a pool of few cells. Only "
+            "dots whose counts stand out from such clumps are called."
+        )
     return {chrom: found for chrom, found, _ in parts}, {chrom: good for chrom, _, good in parts}
 
 
@@ -128,7 +128,7 @@ def _guided(parts: dict[str, Candidates], guide: Guide) -> tuple[dict[str, pd.Da
     if guide and not fit.weight:
         why = (
             "the reads do not show loops at their peaks. Are they of another assembly or species, "
-            "or is the map too small to tell?"
+            "do these cells lack cohesin, or is the map too small to tell?"
             if fit.level
             else "the reads show no loops for them to place. Do these cells lack cohesin?"
         )
@@ -145,15 +145,15 @@ def _reads_of(contacts: ContactMap) -> ContactMap:
     return reads
 
 
-def _that_fit(widths: dict[int, int], contacts: ContactMap, chroms: Chroms) -> dict[int, int]:
-    """Without the coarser scales that leave too few bins or diagonals to search."""
+def _scales(contacts: ContactMap, chroms: Chroms, max_distance: Length | None) -> dict[int, int]:
+    size = contacts.bins.resolution
+    width = in_bins("max_distance", max_distance, size, Shape.at(size).shortest + 1)
     longest = max(len(contacts.bins.spans[chrom]) for chrom in contacts.select(chroms))
-    shape = Shape.at(contacts.bins.resolution)
-    return {
-        factor: width
-        for factor, width in widths.items()
-        if factor == 1 or (width > shape.shortest and longest // factor >= 2 * shape.fewest_bins)
-    }
+    return scales(size, min(width, longest), longest)
+
+
+def _coarser(contacts: ContactMap, factor: int) -> ContactMap:
+    return contacts if factor == 1 else CoarsenedMap(contacts, contacts.bins.resolution * factor)
 
 
 def _weighed(parts: dict[str, Candidates]) -> tuple[dict[str, pd.DataFrame], Fit]:
@@ -173,4 +173,10 @@ def _field(
             "cannot be told from noise. Run `hicarn loops` with --input_depth, the raw map's mean "
             "count between bins 100 kb apart."
         )
-    return LoopField(band, evidence.denoised, scatter=1 / evidence.scale)
+    if not (record := contacts.enhancement):
+        return LoopField(band, scatter=1 / evidence.scale)
+    band = Band(band.counts / record.depth_factor, band.resolution)
+    field = LoopField(band, evidence.denoised, scatter=record.scatter)
+    # Smoothing hides how far clumps spill, so with few of them to a pixel it is taken that they do.
+    field.blotchy |= record.scatter > max(record.input_depth, 1)
+    return field

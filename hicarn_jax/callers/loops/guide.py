@@ -12,11 +12,12 @@ from hicarn_jax.common.tables import Source
 from hicarn_jax.common.tracks.files import Tracks
 from hicarn_jax.common.tracks.placing import MisplacedError
 from hicarn_jax.common.tracks.reading import read_sites
-from hicarn_jax.contacts.contact_map import ContactMap
+from hicarn_jax.contacts.contact_map import SIZES_INFERRED, ContactMap
 
 _HOPEFUL_CHANCE = 0.01  # such a pair is a candidate, whether or not the reads have a summit there
 _RADIUS, _DOT_RADIUS = 3, 2
 _FLOOR = 1e-3
+_LONGEST_CHROM = 1 << 40  # for a map that does not know where its chromosomes end
 _CONTROL_STEPS = range(-40, 41, 5)
 _SHARES = np.linspace(0, 0.98, 50)
 _USUAL_SHARE = 0.95  # of a map's loops, that the peaks of its own cells explain
@@ -36,6 +37,8 @@ class Guide:
     def read(cls, tracks: Tracks | None, motifs: Source | None, contacts: ContactMap) -> "Guide":
         """Peaks of another build give a warning and no guide. Other faults are errors."""
         sizes, name = contacts.bins.sizes, str(contacts.path)
+        if SIZES_INFERRED.keys() & contacts.metadata.keys():
+            sizes = dict.fromkeys(sizes, _LONGEST_CHROM)
         try:
             return cls.of(read_sites(tracks or {}, sizes, motifs=motifs, known=TRACKS, name=name))
         except MisplacedError as error:

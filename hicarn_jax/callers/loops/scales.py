@@ -6,16 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from hicarn_jax.callers.loops.field import MATCH_BINS, anchors
+from hicarn_jax.callers.loops.field import MATCH_BINS, Shape, anchors
 
 _BIN_SIZES = (2000, 5000, 10_000)
 _MOST_FINE_DIAGONALS = 400
 _LEAST_FINE_PROBABILITY = 0.5  # the networks learned at 10 kb and up
 
 
-def scales(resolution: int, width: int) -> dict[int, int]:
-    """For each factor by which to coarsen, the diagonals to search. The coarsest comes first."""
-    coarsest, *finer = sorted({1, *(max(round(size / resolution), 1) for size in _BIN_SIZES)})[::-1]
+def scales(resolution: int, width: int, length: int) -> dict[int, int]:
+    """For each factor by which to coarsen, the diagonals to search. The coarsest comes first.
+
+    `length` is the longest chromosome's. Scales that leave too little to search are left out.
+    """
+    shape, factors = Shape.at(resolution), {round(size / resolution) for size in _BIN_SIZES}
+    most = min(width // (shape.shortest + 1), length // (2 * shape.fewest_bins))
+    coarsest, *finer = sorted({1} | {one for one in factors if 1 <= one <= most}, reverse=True)
     widths = {factor: min(width // factor, _MOST_FINE_DIAGONALS) for factor in finer}
     return {coarsest: width // coarsest, **widths}
 

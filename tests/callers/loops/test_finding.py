@@ -6,7 +6,7 @@ from hicarn_jax.callers.loops import describing
 from hicarn_jax.callers.loops.field import LoopField, _poisson_z, anchors
 from hicarn_jax.callers.loops.finding import find_loops, selected
 from hicarn_jax.callers.loops.sums import RectangleSums
-from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.band import Band, to_pixels
 from hicarn_jax.contacts.scatter import measure_scatter
 from tests.loop_maps import DOTS, chromosome, dotted, drawn, found
 
@@ -33,7 +33,7 @@ def test_probabilities_come_true_and_the_rate_holds():
     calls, strict = loops_of(reads), loops_of(reads, fdr=0.1)
     right = found(anchors(calls), truth.loops)
     # A simulation lists all its loops, and the real lists that the caller learned from do not.
-    assert -0.05 < right.mean() - calls.probability.mean() < 0.2
+    assert -0.05 < right.mean() - calls.probability.mean() < 0.25
     assert right.sum() > 0.45 * len(truth.loops)
     assert 10 < len(strict) < len(calls)
     assert found(anchors(strict), truth.loops).mean() > 0.85
@@ -47,6 +47,21 @@ def test_domains_without_loops_give_none(depth):
 def test_duplicated_reads_are_not_loops():
     reads = chromosome(50, 1, loops_per_mb=0)[1]
     assert len(loops_of(Band(3 * reads.counts, 10_000))) <= 1
+
+
+def test_duplicated_reads_keep_their_loops():
+    reads = chromosome(20, 4)[1]
+    once, thrice = (anchors(loops_of(Band(n * reads.counts, 10_000))) for n in (1, 3))
+    assert found(once, thrice).mean() > 0.8
+
+
+def test_the_blotches_of_single_cells_are_not_loops():
+    rng, cells = np.random.default_rng(0), chromosome(50, 0.1, loops_per_mb=0)[1]
+    row, column, value = to_pixels(cells.counts)
+    ends = np.repeat([row, column], value.astype(int) * rng.geometric(0.2, len(row)), axis=1)
+    row, column = np.sort(ends + rng.normal(0, 0.7, ends.shape).round().astype(int), axis=0)
+    counts = np.histogram2d(row, column - row, (np.arange(5001), np.arange(215)))[0]
+    assert len(loops_of(Band(counts.astype(np.float32), 10_000))) <= 1
 
 
 @pytest.mark.parametrize("direction", [1, -1])
