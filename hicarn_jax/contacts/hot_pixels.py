@@ -6,10 +6,12 @@ import numpy as np
 
 from hicarn_jax.contacts.band import Band
 
-# A hot pixel is this many times the high values at its separation, and its own row and column.
-_OVER_SEPARATION, _OVER_NEIGHBOURS = 8, 20
+# A hot pixel is this many times the high values at its separation, and either its own row and
+# column or, as in a larger block of them, the closest contacts of both its bins.
+_OVER_SEPARATION, _OVER_NEIGHBOURS, _OVER_CLOSEST = 8, 20, 5
 _HIGH_SHARE = 0.02
 _NEIGHBOURS = np.array([-3, -2, -1, 1, 2, 3])  # their median outvotes a hot block of 3 by 3
+_CLOSEST, _PAST_A_BLOCK = np.arange(-3, 4), 10 * _NEIGHBOURS
 _SAMPLE_ROWS = 1500
 
 
@@ -19,9 +21,12 @@ def hot_pixels(band: Band) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
     row, separation = np.divmod(np.flatnonzero(counts > _ceilings(counts)), band.width)
     first, second = row[:, None], (row + separation)[:, None]
     lines = _at(counts, first, second + _NEIGHBOURS), _at(counts, first + _NEIGHBOURS, second)
-    level = np.max([np.quantile(line, 0.5, axis=1, method="higher") for line in lines], axis=0)
-    hot = counts[row, separation] > _OVER_NEIGHBOURS * level
-    return (row[hot], separation[hot]), level[hot]
+    level = np.maximum(*map(_median, lines))
+    closest = np.hstack([_at(counts, end, end + _CLOSEST) for end in (first, second)]).max(axis=1)
+    alone = counts[row, separation] > _OVER_NEIGHBOURS * level
+    hot = alone | (counts[row, separation] > _OVER_CLOSEST * closest)
+    along = _median(_at(counts, first + _PAST_A_BLOCK, second + _PAST_A_BLOCK))
+    return (row[hot], separation[hot]), np.where(alone, level, along)[hot]
 
 
 def tamed(band: Band) -> Band:
@@ -49,6 +54,10 @@ def _ceilings(counts: np.ndarray) -> np.ndarray:
             high = np.partition(values, rank)[rank]
         ceilings[start:stop] = _OVER_SEPARATION * high
     return ceilings
+
+
+def _median(rows: np.ndarray) -> np.ndarray:
+    return np.sort(rows)[:, rows.shape[1] // 2]
 
 
 def _at(counts: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

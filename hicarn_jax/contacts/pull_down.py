@@ -15,9 +15,15 @@ from hicarn_jax.contacts.decay import coverage, distance_decay
 PROTOCOLS = "a pull-down protocol, such as capture Hi-C, HiChIP or PLAC-seq"
 
 _FIRST_DIAGONAL = 2
-# In times the median coverage: baits, and the rest of a map with one captured region.
-_GROUPS = ((1.5, np.inf), (3, np.inf), (6, np.inf), (0, 1.5), (0, 0.15))
-_MOST_OF_PRODUCT = 0.85  # in ordinary maps, no group is under 0.9
+# Bins by their coverage over the median, and the share of the product under which they tell of a
+# pull-down. Baits come first: in ordinary maps, well covered bins meet more often than it says.
+_GROUPS = {
+    (1.3, np.inf): 0.93,
+    (3, np.inf): 0.85,
+    (6, np.inf): 0.85,
+    (0, 1.5): 0.85,
+    (0, 0.15): 0.85,
+}
 _STANDARD_ERRORS = 6
 _TESTED_ROWS = 1000
 _CLASS_STEP = 1.6
@@ -36,8 +42,10 @@ class PullDown:
     def of(cls, band: Band, decay: np.ndarray, factors: np.ndarray) -> "PullDown | None":
         """None for an ordinary map. `decay` and `factors` are a multiplicative fit."""
         relative = factors / np.median(factors[factors > 0]) if factors.any() else factors
-        groups = ((low < relative) & (relative < high) for low, high in _GROUPS)
-        if not any(_falls_short(band, decay, factors, group) for group in groups):
+        if not any(
+            _falls_short(band, decay, factors, (low < relative) & (relative < high), share)
+            for (low, high), share in _GROUPS.items()
+        ):
             return None
         steps = np.rint(np.log(np.maximum(relative, 0.01)) / np.log(_CLASS_STEP))
         classes = np.unique(steps, return_inverse=True)[1]
@@ -74,7 +82,9 @@ class PullDown:
         return predicted * np.where(far, gains.pixels(len(far)), np.float32(1))
 
 
-def _falls_short(band: Band, decay: np.ndarray, factors: np.ndarray, group: np.ndarray) -> bool:
+def _falls_short(
+    band: Band, decay: np.ndarray, factors: np.ndarray, group: np.ndarray, share: float
+) -> bool:
     """Whether the bins of a group meet each other clearly less often than their coverages say."""
     rows = np.flatnonzero(group)
     rows = rows[:: 1 + len(rows) // _TESTED_ROWS]
@@ -86,6 +96,6 @@ def _falls_short(band: Band, decay: np.ndarray, factors: np.ndarray, group: np.n
     # Most rows must fall short, or one odd stretch of a genome would pass for a protocol.
     short, tested = observed.sum(axis=1) < expected.sum(axis=1), expected.any(axis=1)
     return bool(
-        observed.sum() < _MOST_OF_PRODUCT * reads - _STANDARD_ERRORS * np.sqrt(reads)
+        observed.sum() < share * reads - _STANDARD_ERRORS * np.sqrt(reads)
         and short.sum() >= 0.6 * tested.sum()
     )

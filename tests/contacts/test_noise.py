@@ -48,6 +48,16 @@ def test_hot_pixels_are_found_wherever_they_are(depth, scale):
     assert list(zip(*hot_pixels(Band(counts * scale, 10_000))[0], strict=True)) == planted
 
 
+def test_a_hot_block_is_tamed_and_an_amplified_region_is_not():
+    copies = np.where(abs(np.arange(2000) - 500) < 12, 100, 1)
+    counts = reads(plain_rates(2000, 5) * np.minimum.outer(copies, copies))
+    sound = band_of(counts)
+    assert tamed(sound) is sound
+    counts[900:907, 950:957] = 10**4
+    assert len(hot_pixels(band_of(counts))[1]) == 49
+    assert tamed(band_of(counts)).counts.sum() == pytest.approx(sound.counts.sum(), abs=100)
+
+
 def test_the_two_parts_of_duplicated_reads_have_uncorrelated_noise():
     rates = band_of(plain_rates(800, 3)).counts
     band, rng = band_of(duplicated(reads(plain_rates(800, 3)), 2)), np.random.default_rng(0)
