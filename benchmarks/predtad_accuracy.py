@@ -1,12 +1,12 @@
-"""PredTAD's accuracy on real cell lines; on chromosomes 1, 8 and 19 unless a row says otherwise.
+"""PredTAD's accuracy on real cell lines, on chromosomes 1, 8 and 19; for mouse, on all.
 
-python -m benchmarks.predtad_accuracy DATA_DIR [context] [paper] [shipped] [gains] [builds]
+python -m benchmarks.predtad_accuracy DATA_DIR [sharp] [shipped] [poor] [mouse] [context] [paper]
 """
 
 import dataclasses
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,46 +14,112 @@ import numpy as np
 import pandas as pd
 
 import predtad
-from benchmarks.predtad_data import CELL_LINES, HELD_OUT, load_cell_line
+from benchmarks.predtad_data import (
+    ARROWHEAD_LINES,
+    CELL_LINES,
+    HELD_OUT,
+    load_anchors,
+    load_cell_line,
+    load_domains,
+)
 from benchmarks.predtad_shipped_model import poorer
-from predtad.features import make_features
+from hicarn_jax.common.intervals import read_intervals
+from hicarn_jax.common.ranges import around, centres
+from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.inputs.annotation import Annotation
-from predtad.inputs.genome import nearest
 from predtad.inputs.liftover import read_chain
-from predtad.inputs.tracks import Peaks, Track
 from predtad.model.examples import Example
-from predtad.model.stored import Model
-from predtad.model.training import score_model
+from predtad.model.prediction import Prediction
+from predtad.model.scores import score_bins
 
 Rows = Iterator[dict[str, Any]]
+_SHARP = (("boundaries", "F1 within 40 kb"), ("sites", "F1 within 40 kb"))
+_WIDE = (("probability", "AUC"), ("boundaries", "F1 within 100 kb"))
 
 
-def row(what: str, scores: dict[str, Any]) -> dict[str, Any]:
-    bins = ("auc", "auc_without_gaps", "average_precision", "positive_share", "calibration_error")
-    boundaries = {key: scores["boundaries"][key] for key in ("precision", "recall")}
-    return {"what": what, **{key: scores[key] for key in bins}, **boundaries}
-
-
-def applied(
-    model: Model, example: Example, tracks: dict[str, Track], annotation: Annotation
+def figures(
+    what: str,
+    prediction: Prediction,
+    labels: pd.DataFrame,
+    chosen: Sequence[tuple[str, str]],
+    chroms: Sequence[str] = HELD_OUT,
 ) -> dict[str, Any]:
-    genome = example.sample.genome
-    features = make_features(model.feature_set, example.sample.with_tracks(tracks), annotation)
-    probability = model.probability(features, genome, list(HELD_OUT))
-    return score_model(model, example, probability, genome.on(HELD_OUT))
+    """As `predtad evaluate` gives them, each with its baseline in brackets."""
+    table = predtad.evaluate(prediction, labels, chroms=chroms).set_index(["output", "measure"])
+    text = "{0.model:.3f} ({0.baseline:.3f}; {0.ratio:.2f})".format
+    return {"what": what} | {", ".join(key): text(table.loc[key]) for key in chosen}
+
+
+def wide_figures(what: str, prediction: Prediction, example: Example) -> dict[str, Any]:
+    labels = np.where(prediction.genome.on(HELD_OUT), example.labels, np.nan)
+    error = score_bins(example.sample, prediction.probability, labels)["calibration_error"]
+    return figures(what, prediction, example.boundaries, _WIDE) | {"calibration error": error}
+
+
+def sharp(data_dir: Path) -> Rows:
+    """Against Arrowhead's domains. No part of the model has seen NHEK."""
+    file = data_dir / "epigenome/annotation/hg19.ctcf_motifs.bed.gz"
+    motifs = predtad.load_annotation(predtad.load_genome("hg19"), motifs=file)
+    for name in ("NHEK", *ARROWHEAD_LINES):
+        sample = load_anchors(name, data_dir)
+        domains = load_domains(name, data_dir, sample.genome)
+        for what, annotation in (("", None), (", motifs", motifs)):
+            prediction = predtad.predict(sample, None, annotation)
+            yield figures(f"{name}, {'+'.join(sample.tracks)}{what}", prediction, domains, _SHARP)
+
+
+def shipped(data_dir: Path) -> Rows:
+    """Against the paper's labels."""
+    for name in CELL_LINES:
+        example = load_cell_line(name, data_dir)
+        sample = example.sample
+        cases = {
+            "CTCF": (sample.with_tracks({"CTCF": sample.tracks["CTCF"]}), Annotation()),
+            "all tracks": (sample, Annotation()),
+            "all, genes, motifs": (sample, dataclasses.replace(example.annotation, sites={})),
+        }
+        for what, (given, annotation) in cases.items():
+            yield wide_figures(f"{name}, {what}", predtad.predict(given, None, annotation), example)
+
+
+def poor(data_dir: Path) -> Rows:
+    """The shipped model on poorer inputs, against the paper's labels."""
+    rng = np.random.default_rng(0)
+    for name in CELL_LINES:
+        example = load_cell_line(name, data_dir)
+        tracks, ctcf = example.sample.tracks, example.sample.tracks["CTCF"]
+        assert isinstance(ctcf, Peaks)
+        cases: dict[str, Any] = {
+            "CTCF with no signal": {"CTCF": poorer(ctcf, 2, rng)},
+            "15,000 CTCF peaks": {"CTCF": ctcf.strongest(15_000, rng)},
+            "all but CTCF": {key: track for key, track in tracks.items() if key != "CTCF"},
+        }
+        for what, chosen in cases.items():
+            prediction = predtad.predict(example.sample.with_tracks(chosen))
+            yield wide_figures(f"{name}, {what}", prediction, example)
+
+
+def mouse(data_dir: Path) -> Rows:
+    """Peaks of other cell types against the domains of CH12, a lymphoma: all that there is."""
+    folder, mm9, mm10 = data_dir / "epigenome", *map(predtad.load_genome, ("mm9", "mm10"))
+    domains = read_intervals(data_dir / "hic/lists/CH12_domains_mm9.bed.gz")
+    stranded = folder / "mouse/CTCF_stranded_peaks.mm9.bed.gz"
+    prediction = predtad.predict(predtad.load_sample(mm9, {"CTCF": stranded}))
+    yield figures("mm9, CTCF with no signal", prediction, domains, _SHARP, ())
+    ends = predtad.load_boundaries(domains, mm9)
+    chain = read_chain(folder / "annotation/mm9ToMm10.over.chain.gz")
+    lifted = chain.lift(around(ends.chrom, centres(ends), 1), mm10, "the domains' ends")
+    sample = predtad.load_sample(mm10, {"CTCF": folder / "mouse/NPC_CTCF.mm10.narrowPeak.gz"})
+    yield figures("mm10, neural progenitors' CTCF", predtad.predict(sample), lifted, _SHARP, ())
 
 
 def context(data_dir: Path) -> Rows:
-    """Each cell line's own model, and GM12878's on MCF7."""
-    examples = {name: load_cell_line(name, data_dir) for name in CELL_LINES}
-    for name, example in examples.items():
-        result = predtad.train(example.sample, example.boundaries, example.annotation)
-        yield row(f"context, {name}", result.metrics["held_out"])
-        yield row(f"context, {name}, cross-validated", result.metrics["cross_validation"])
-        if name == "GM12878":
-            other = examples["MCF7"]
-            scores = applied(result.model, other, other.sample.tracks, other.annotation)
-            yield row("context, trained on GM12878, applied to MCF7", scores)
+    """Each cell line's own model."""
+    for name in CELL_LINES:
+        example = load_cell_line(name, data_dir)
+        model = predtad.train(example.sample, example.boundaries, example.annotation).model
+        prediction = predtad.predict(example.sample, model, example.annotation)
+        yield wide_figures(f"{name}'s own model", prediction, example)
 
 
 def paper(data_dir: Path) -> Rows:
@@ -62,70 +128,12 @@ def paper(data_dir: Path) -> Rows:
     for split in ("random", "chromosome"):
         settings = predtad.Settings(feature_set="paper", split=split, folds=0)
         result = predtad.train(example.sample, example.boundaries, example.annotation, settings)
-        yield row(f"paper, MCF7, {split} split, uncalibrated", result.metrics["held_out"])
-
-
-def shipped(data_dir: Path) -> Rows:
-    model, rng = predtad.load_model(), np.random.default_rng(0)
-    for name in CELL_LINES:
-        example = load_cell_line(name, data_dir)
-        tracks, ctcf = example.sample.tracks, example.sample.tracks["CTCF"]
-        assert isinstance(ctcf, Peaks)
-        cases: dict[str, dict[str, Track]] = {
-            "CTCF alone": {"CTCF": ctcf},
-            "CTCF with no signal column": {"CTCF": poorer(ctcf, 2, rng)},
-            "the 15,000 strongest CTCF peaks": {"CTCF": ctcf.strongest(15_000, rng)},
-            "all tracks but CTCF": {key: track for key, track in tracks.items() if key != "CTCF"},
-            "all tracks": tracks,
-        }
-        for what, chosen in cases.items():
-            yield row(f"shipped, {name}, {what}", applied(model, example, chosen, Annotation()))
-        annotation = dataclasses.replace(example.annotation, sites={})
-        scores = applied(model, example, tracks, annotation)
-        yield row(f"shipped, {name}, all tracks, genes and motifs", scores)
-
-
-def gains(data_dir: Path) -> Rows:
-    """What each one track adds to CTCF, for the shipped model."""
-    model, example = predtad.load_model(), load_cell_line("GM12878", data_dir)
-    for name, track in example.sample.tracks.items():
-        tracks = {"CTCF": example.sample.tracks["CTCF"], name: track}
-        yield row(
-            f"shipped, GM12878, {' and '.join(tracks)}",
-            applied(model, example, tracks, Annotation()),
-        )
-
-
-def builds(data_dir: Path) -> Rows:
-    """MCF10A's boundaries from its CTCF peaks in hg38, then lifted, against those in hg19."""
-    folder, hg19, hg38 = data_dir / "epigenome", *map(predtad.load_genome, ("hg19", "hg38"))
-    chain = folder / "annotation/hg38ToHg19.over.chain.gz"
-    old, new = (
-        folder / "MCF10A/peaks/CTCF.narrowPeak.gz",
-        folder / "formats/MCF10A_CTCF_hg38.narrowPeak.gz",
-    )
-    native = predtad.predict(predtad.load_sample(hg19, {"CTCF": old})).boundaries
-    found = predtad.predict(predtad.load_sample(hg38, {"CTCF": new})).boundaries
-    middles = found.assign(start=(found.start + found.end) // 2, end=lambda f: f.start + 1)
-    routes = {
-        "boundaries lifted": read_chain(chain).lift(middles, hg19, "the boundaries"),
-        "peaks lifted": predtad.predict(
-            predtad.load_sample(hg19, {"CTCF": new}, chain=chain)
-        ).boundaries,
-    }
-    for what, lifted in routes.items():
-        for reach in (20_000, 100_000):
-            yield {
-                "what": f"{what} ({len(lifted)}) against hg19 ({len(native)}), within {reach} bp",
-                "precision": (nearest(lifted, native)[1] <= reach).mean(),
-                "recall": (nearest(native, lifted)[1] <= reach).mean(),
-            }
+        yield {"what": f"paper, MCF7, {split} split", "AUC": result.metrics["held_out"]["auc"]}
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {part.__name__: part for part in (context, paper, shipped, gains, builds)}
+    parts = {part.__name__: part for part in (sharp, shipped, poor, mouse, context, paper)}
     for part in sys.argv[2:] or parts:
-        print(
-            pd.DataFrame(parts[part](Path(sys.argv[1]))).round(4).to_string(index=False), flush=True
-        )
+        table = pd.DataFrame(parts[part](Path(sys.argv[1])))
+        print(table.round(3).to_string(index=False), flush=True)

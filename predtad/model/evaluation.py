@@ -40,8 +40,9 @@ def score_calls(
     if not chroms:
         raise InputError("the labels are on no chromosome that has a prediction.")
     truth = truth[truth.chrom.isin(chroms)]
-    mapped, weights = _mapped(truth, genome), _baseline_weights(sample, chroms)
-    labels = np.where(mapped, label_bins(truth, sample), np.nan)
+    inside, weights = _extent(truth, genome), _baseline_weights(sample, chroms)
+    labels = np.where(inside, label_bins(truth, sample), np.nan)
+    mapped = inside & near_boundaries(truth, genome)  # Only there can a call be judged.
     rows: list[dict[str, Any]] = [
         {
             "output": "probability",
@@ -72,11 +73,11 @@ def score_calls(
     return table
 
 
-def _mapped(truth: pd.DataFrame, genome: Genome) -> np.ndarray:
-    """The bins that the Hi-C map evidently covered, where a call can be judged."""
+def _extent(truth: pd.DataFrame, genome: Genome) -> np.ndarray:
+    """The bins from each chromosome's first true boundary to its last."""
     reach = around(truth.chrom, centres(truth), _BEYOND_THE_LAST).groupby("chrom")
     extents = reach.agg({"start": "min", "end": "max"}).reset_index()
-    return near_boundaries(truth, genome) & covered(genome.bins(), extents)
+    return covered(genome.bins(), extents)
 
 
 def _baseline_weights(sample: Sample, chroms: list[str]) -> np.ndarray:
