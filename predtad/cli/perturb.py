@@ -8,6 +8,8 @@ in the interval), delete, invert or duplicate.
 
 from absl import flags
 
+from predtad.cli._quick_start import import_lightgbm_alone
+
 FLAGS = flags.FlagValues()
 flags.DEFINE_string("out", None, "The folder for the tables.", required=True, flag_values=FLAGS)
 flags.DEFINE_string(
@@ -19,6 +21,7 @@ flags.DEFINE_string(
 
 
 def main(prediction: str, edits: str) -> None:
+    import_lightgbm_alone()
     from predtad.workflows.perturb import perturb
 
     perturb(prediction, edits, action=FLAGS.action, genes=FLAGS.genes, out=FLAGS.out)

@@ -10,6 +10,7 @@ from absl import flags
 
 from hicarn_jax.common.tracks.flags import define_tracks
 from predtad.cli._flags import annotation_of, define_model_flags
+from predtad.cli._quick_start import import_lightgbm_alone
 
 FLAGS = flags.FlagValues()
 define_tracks(FLAGS)
@@ -32,6 +33,7 @@ define_model_flags(FLAGS)
 
 
 def main(out_dir: str) -> None:
+    import_lightgbm_alone()
     from predtad.inputs.track_files import gather_tracks
     from predtad.workflows.predict import predict_files
 

@@ -63,41 +63,39 @@ class ContextFeatures:
         return matrix
 
     def _columns(self, span: slice, bins: np.ndarray) -> Columns:
-        direction = np.where(bins // self.stride % 2, -1, 1)
+        forward = bins // self.stride % 2 == 0
         for prefix, values in self._plain.items():
-            line = _Line(values[span], bins, direction)
+            line = _Line(values[span], bins, forward)
             columns = _anchor_columns(line) if is_anchor(prefix) else _track_columns(line)
             yield from ((f"{prefix} {name}", line.or_missing(v)) for name, v in columns)
         for prefix, strands in self._stranded.items():
-            plus, minus = (_Line(values[span], bins, direction) for values in strands)
+            plus, minus = (_Line(values[span], bins, forward) for values in strands)
             columns = _stranded_columns(plus, minus)
             yield from ((f"{prefix} {name}", plus.or_missing(v)) for name, v in columns)
 
 
 class _Line:
-    """One track on one chromosome, seen from `bins`, each facing its own `direction`."""
+    """One track on one chromosome, seen from `bins`, each facing `forward` or back."""
 
-    def __init__(self, values: np.ndarray, bins: np.ndarray, direction: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, bins: np.ndarray, forward: np.ndarray) -> None:
         self.missing = bool(np.isnan(values[0]))
         self.values = _root(values)
-        self.sums = np.r_[0, np.cumsum(self.values)]
-        self.bins, self.direction = bins, direction
+        self.sums = np.concatenate([[0], self.values.cumsum()])
+        self.bins, self.forward = bins, forward
 
     def smooth(self, width: int) -> np.ndarray:
         return tent(self.values, width)[self.bins]
 
     def mean(self, first: int, last: int) -> np.ndarray:
         """Over the bins from `first` to `last` ahead; behind, if they are negative."""
-        ends = self.bins + self.direction * np.array([[first], [last]])
-        low, high = np.clip([ends.min(axis=0), ends.max(axis=0) + 1], 0, len(self.values))
-        return (self.sums[high] - self.sums[low]) / (last - first + 1)
+        low, count = self.bins + np.where(self.forward, first, -last), last - first + 1
+        return (self.sums.take(low + count, mode="clip") - self.sums.take(low, mode="clip")) / count
 
     def distances(self, amount: float) -> tuple[np.ndarray, np.ndarray]:
         """How many bins behind and ahead it takes to gather `amount`."""
         down = self.bins + 1 - np.searchsorted(self.sums, self.sums[self.bins] - amount)
         up = np.searchsorted(self.sums, self.sums[self.bins + 1] + amount) - 1 - self.bins
-        forward = self.direction > 0
-        return np.where(forward, down, up), np.where(forward, up, down)
+        return np.where(self.forward, down, up), np.where(self.forward, up, down)
 
     def or_missing(self, column: np.ndarray) -> np.ndarray:
         return np.full(len(column), np.nan) if self.missing else column.round(6)
@@ -153,7 +151,7 @@ def _anchor_columns(line: _Line) -> Columns:
 
 def _stranded_columns(plus: _Line, minus: _Line) -> Columns:
     def facing(one: _Line, other: _Line) -> Callable[[int, int], np.ndarray]:
-        return lambda a, b: np.where(one.direction > 0, one.mean(a, b), other.mean(a, b))
+        return lambda a, b: np.where(one.forward, one.mean(a, b), other.mean(a, b))
 
     forward, reverse = facing(plus, minus), facing(minus, plus)
     for first, last in _STRANDED_WINDOWS:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.threads import single_threaded_blas
 from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.features.paper import CHROMOSOME
 from predtad.model.calibration import Calibration
@@ -44,7 +45,8 @@ def fit(
     booster, out_of_fold = fit_trees(examples, split, bins, features, settings)
     networks = None
     if is_context and settings.epochs and not names:
-        networks, others = fit_networks(examples, split, bins, settings)
+        with single_threaded_blas():
+            networks, others = fit_networks(examples, split, bins, settings)
         out_of_fold = [blended(*pair) for pair in zip(out_of_fold, others, strict=True)]
     if settings.folds:
         scores = [every_bin(genome, bins, values) for values in out_of_fold]

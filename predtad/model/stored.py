@@ -12,6 +12,7 @@ import numpy as np
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.threads import single_threaded_blas
 from predtad.features import Features
 from predtad.features.context import ContextFeatures
 from predtad.inputs.genome import Genome
@@ -49,7 +50,8 @@ class Model:
     def probability(self, features: Features, genome: Genome, chroms: list[str]) -> np.ndarray:
         """For every bin; NaN off `chroms`, which are in the genome's order."""
         parts = [sampled_bins(genome, [chrom], features.stride) for chrom in chroms]
-        scores = [self._scores(features, bins) for bins in parts]
+        with single_threaded_blas():
+            scores = [self._scores(features, bins) for bins in parts]
         filled = every_bin(genome, np.concatenate(parts), np.concatenate(scores))
         return self.calibration.apply(genome, filled, features.shortfall)
 

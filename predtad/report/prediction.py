@@ -18,7 +18,7 @@ from predtad.inputs.genome import BIN
 from predtad.model.prediction import Prediction
 from predtad.report.locus import Locus, gene_track
 
-_FLANK, _MOST_OTHER_TRACKS, _MOST_ROWS = 1_000_000, 3, 10
+_FLANK, _MOST_OTHER_TRACKS, _MOST_ROWS = 1_000_000, 3, 6
 
 
 def prediction_report(prediction: Prediction, table: pd.DataFrame, loci: Sequence[Locus]) -> Page:
@@ -30,20 +30,22 @@ def prediction_report(prediction: Prediction, table: pd.DataFrame, loci: Sequenc
     page.text(_summary(prediction))
     page.text(
         "These are predictions from ChIP-seq, not measurements. If you have Hi-C of the same "
-        "cells, `predtad evaluate` scores them against it."
+        "cells, the command predtad evaluate scores them against it."
     )
+    if len(best):
+        page.heading("The most probable boundaries")
+        page.table(_readable(best), digits=2)
+        page.text(
+            "Probability is that of lying in a boundary, and End that of a domain's end within "
+            "40 kb of the centre. Sites are the strongest peaks inside, up to six, as arrows "
+            "where a motif gives their strand. Beside each track is what it added to the log odds "
+            "in the model's trees. boundaries.tsv has every boundary, with its sites' positions."
+        )
     for locus in loci or _around_first(prediction, best):
         page.heading(locus.title)
         page.figure(prediction_figure(prediction, table, locus), _caption(prediction, loci))
         if len(inside := overlapping(table, locus)):
             page.table(_readable(inside), digits=2)
-    if len(best):
-        page.heading("The most probable boundaries")
-        page.text(
-            "boundaries.tsv has them all, with each site's position. The amounts beside the tracks "
-            "are what each added to the log odds, or took away, in the model's trees."
-        )
-        page.table(_readable(best), digits=2)
     page.heading("Inputs")
     page.table(_inputs(prediction))
     trained_on = prediction.model.trained_on
@@ -68,7 +70,7 @@ def prediction_figure(prediction: Prediction, table: pd.DataFrame, locus: Locus)
     if anchor := site_track(prediction.marks):
         rows += [
             chance("probability of\na domain end", prediction.site_probability),
-            Boundaries("sites", prediction.sites),
+            Boundaries("finer sites", prediction.sites),
         ]
     weighed = " ".join(overlapping(table, locus).tracks).split()
     order = sorted(sample.tracks, key=lambda name: (name != anchor, -weighed.count(name)))
@@ -123,22 +125,15 @@ def _around_first(prediction: Prediction, best: pd.DataFrame) -> list[Locus]:
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
     places = table[["chrom", "start", "end"]].to_numpy()
-    shown = pd.DataFrame(
+    signs = {"forward": "\u2192", "reverse": "\u2190", "none": "\u2022", ";": " "}
+    return pd.DataFrame(
         {
             "Boundary": [f"{chrom}:{start:,}-{end:,}" for chrom, start, end in places],
             "Probability": table.probability,
-            "Domain end within 40 kb": table.site_probability,
-            "Ranks of its sites": table.ranks.str.replace(";", " "),
-            "Strands": table.strands.replace(
-                {"forward": "\u2192", "reverse": "\u2190", "none": "\u00b7", ";": " "}, regex=True
-            ),
+            "End": table.site_probability,
+            "Sites": table.strands.replace(signs, regex=True),
             "Tracks that weighed most": table.tracks,
         }
-    )
-    return (
-        shown
-        if table.strands.str.contains("forward|reverse").any()
-        else shown.drop(columns="Strands")
     )
 
 
@@ -147,4 +142,4 @@ def _inputs(prediction: Prediction) -> pd.DataFrame:
         (name, track.kind, len(track) if isinstance(track, peaks.Peaks) else None)
         for name, track in prediction.sample.tracks.items()
     ]
-    return pd.DataFrame(rows, columns=["Track", "Kind", "Sites"]).astype({"Sites": "Int64"})
+    return pd.DataFrame(rows, columns=["Track", "Kind", "Peaks"]).astype({"Peaks": "Int64"})

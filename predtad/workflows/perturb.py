@@ -14,7 +14,6 @@ from predtad.model.prediction import Prediction, predict
 from predtad.model.recorded import (
     prediction_folder,
     prediction_record,
-    recorded_genome,
     recorded_sample,
 )
 from predtad.model.stored import load_model
@@ -50,12 +49,10 @@ def perturb(
     if not isinstance(prediction, Prediction):
         inputs.append(prediction_folder(prediction) / "boundaries.tsv")
     with optional_folder(out, inputs) as scratch:
-        is_made = isinstance(prediction, Prediction)
-        genome = prediction.genome if is_made else recorded_genome(prediction)  # type: ignore
-        listed = read_edits(edits, genome, action)
-        table = None if genes is None else read_genes(genes, genome)
         before = prediction if isinstance(prediction, Prediction) else _predicted_again(prediction)
-        result = apply_edits(before, listed, before.annotation.genes if table is None else table)
+        listed = read_edits(edits, before.genome, action)
+        table = before.annotation.genes if genes is None else read_genes(genes, before.genome)
+        result = apply_edits(before, listed, table)
         for name, frame in vars(result).items():
             if scratch and frame is not None:
                 write_tsv(frame, scratch / f"{name}.tsv")

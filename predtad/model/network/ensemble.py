@@ -4,7 +4,6 @@ import dataclasses
 
 import numpy as np
 
-from hicarn_jax.common.threads import single_threaded_blas
 from predtad.features.context import mirror_order
 from predtad.model.network.layers import REACH, forward
 
@@ -22,11 +21,10 @@ class Ensemble:
     def scores(self, levels: np.ndarray) -> np.ndarray:
         """Log odds along one chromosome from (positions, channels), read both ways."""
         pieces = []
-        with single_threaded_blas():
-            for first in range(0, len(levels), _PIECE):
-                margin = min(first, REACH)
-                piece = self._both_ways(levels[first - margin : first + _PIECE + REACH])
-                pieces.append(piece[margin : margin + _PIECE])
+        for first in range(0, len(levels), _PIECE):
+            margin = min(first, REACH)
+            piece = self._both_ways(levels[first - margin : first + _PIECE + REACH])
+            pieces.append(piece[margin : margin + _PIECE])
         return np.concatenate(pieces)
 
     def _both_ways(self, levels: np.ndarray) -> np.ndarray:
