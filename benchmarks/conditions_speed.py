@@ -37,7 +37,10 @@ def compare(genome: Path, folder: Path, earlier: str | None, chroms: str | None)
         rows.append(_row(f"{2 * each} libraries", hicarn("compare", *sides, out)))
     if earlier:
         python = "env", "-C", earlier, f"PYTHONPATH={earlier}", sys.executable
-        cost = measure(*python, "-m", "hicarn_jax", "compare", paths[0], paths[3], out)
+        # Two splits, as it takes for a whole genome: it takes more for less.
+        cost = measure(
+            *python, "-m", "hicarn_jax", "compare", paths[0], paths[3], out, "--splits=2"
+        )
         rows.append(_row("2 libraries, earlier release", cost))
     show("compare", rows)
 
