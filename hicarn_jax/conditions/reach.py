@@ -3,12 +3,12 @@
 import dataclasses
 import functools
 
-from hicarn_jax.callers.loops.field import Shape
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.lengths import Length, to_bp
+from hicarn_jax.common.lengths import Length
 from hicarn_jax.contacts.chromosomes import in_bins
 from hicarn_jax.contacts.pileup import Stencil
 
+_FEWEST_DIAGONALS = 5
 _WINDOW = 200_000
 _FEWEST_WINDOW_BINS = 4
 _MOST_WINDOW_BINS = 500
@@ -24,9 +24,8 @@ class Reach:
 
     @classmethod
     def of(cls, resolution: int, max_distance: Length | None, window: Length | None) -> "Reach":
-        fewest = Shape.at(resolution).shortest + 1
-        width = in_bins("max_distance", to_bp(max_distance, "max_distance"), resolution, fewest)
-        span = in_bins("window", to_bp(window, "window"), resolution, _FEWEST_WINDOW_BINS, _WINDOW)
+        width = in_bins("max_distance", max_distance, resolution, _FEWEST_DIAGONALS)
+        span = in_bins("window", window, resolution, _FEWEST_WINDOW_BINS, _WINDOW)
         if span > _MOST_WINDOW_BINS:
             raise InputError(
                 f"the window is {span} bins, over the limit of {_MOST_WINDOW_BINS}. Pass a "
@@ -42,5 +41,5 @@ class Reach:
     @property
     def band_width(self) -> int:
         """The diagonals to read, so that every feature has its surroundings."""
-        margin = max(2 * self.stencils["loops"].radius, Shape.at(self.resolution).margin)
-        return max(self.width + margin, 2 * self.stencils["boundaries"].radius + 1)
+        loops, boundaries = (2 * stencil.radius for stencil in self.stencils.values())
+        return max(self.width + loops, boundaries + 1)
