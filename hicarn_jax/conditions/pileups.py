@@ -54,6 +54,7 @@ def pile_up_maps(
     # All are treated alike, or a difference might be one of balancing.
     file_weights = all(weights)
     table, rows, images = features.drop(columns=PLACE), [], {}
+    seen = pd.Series(False, table.index)
     for place, (label, contacts) in enumerate(maps.items()):
         names = {own[place]: chrom for chrom, own in spellings.items()}
         listed = features.assign(on=features.on.map({v: k for k, v in names.items()}))
@@ -68,9 +69,11 @@ def pile_up_maps(
         low, high = _interval(pileup, chrom_rng(seed, "resampling"))
         rows.append((label, pileup.enrichment, low, high, int(covered.sum())))
         own = stencil.enrichment(ratio(pileup.ratios, pileup.pixels, np.nan))
-        table[f"enrichment_{label}"] = pd.Series(own, in_order_of(listed, parts).index)
+        order = in_order_of(listed, parts).index
+        table[f"enrichment_{label}"] = pd.Series(own, order)
+        seen[order[covered]] = True
         images[label] = pileup.mean
-    table = table.dropna(how="all", subset=table.columns[-len(maps) :], ignore_index=True)
+    table = table[seen].reset_index(drop=True)
     summary = pd.DataFrame(rows, columns=["map", "enrichment", "low", "high", "features"])
     return Pileups(summary, table, images, stencil.kind, opened[0].bins.resolution, file_weights)
 

@@ -39,7 +39,8 @@ def comparison_page(
     }
     page.table(result.summary.loc[:, :"median_log2_change"].rename(columns=names), digits=2)
     null = (
-        "Each change is judged against the variation between replicates, which features share."
+        "Each change is judged against the variation between replicates, which features share. "
+        "If each condition was a batch of its own, a batch effect can pass for a change."
         if result.replicated
         else "There are no replicates, so each change is judged against how the two maps differ "
         "at control positions. A large batch effect cannot be told from a true change."

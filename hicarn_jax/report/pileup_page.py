@@ -36,7 +36,7 @@ def write_pileup_report(result: Pileups, notes: Iterable[str], folder: Path) -> 
     page.text(
         f"Enrichment is {ENRICHMENTS[result.kind]}: 1 means none. Low and high are its 95% "
         f"interval from resampling the {result.kind}, which leaves out how libraries of one "
-        f"condition vary: `hicarn compare` allows for that. Bins are {result.resolution:,} bp, and "
+        f"condition vary: the verb compare allows for that. Bins are {result.resolution:,} bp, and "
         f"each map is corrected by {balancing} and by its own distance decay."
     )
     page.write(folder / "report.html")
