@@ -128,7 +128,8 @@ def paper(data_dir: Path) -> Rows:
     for split in ("random", "chromosome"):
         settings = predtad.Settings(feature_set="paper", split=split, folds=0)
         result = predtad.train(example.sample, example.boundaries, example.annotation, settings)
-        yield {"what": f"paper, MCF7, {split} split", "AUC": result.metrics["held_out"]["auc"]}
+        scores = result.metrics["held_out"]
+        yield {"what": split, "AUC": scores["auc"], "baseline": scores["baseline"]["auc"]}
 
 
 if __name__ == "__main__":

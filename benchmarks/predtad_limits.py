@@ -46,7 +46,7 @@ def scale(out: Path) -> None:
         boundaries = random_boundaries(sizes, np.random.default_rng(0))
         one = simulate_tracks(sizes, boundaries)["CTCF"][["chrom", "start", "end", "signal"]]
         peaks = pd.concat(
-            [one.assign(start=one.start + 400 * n, end=one.end + 400 * n) for n in range(copies)]
+            [one.assign(start=one.start + 7000 * n, end=one.end + 7000 * n) for n in range(copies)]
         )
         write(peaks[peaks.end < 125_000_000], out / "CTCF.bed")
         write(pd.DataFrame(sizes.items()), out / "sizes")

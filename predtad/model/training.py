@@ -11,6 +11,7 @@ from predtad.features import sources_of
 from predtad.inputs.annotation import Annotation
 from predtad.inputs.tracks import Sample
 from predtad.model.calling import call_boundaries
+from predtad.model.evaluation import score_calls
 from predtad.model.examples import Example, Split, make_split
 from predtad.model.fitting import Fit, fit
 from predtad.model.prediction import check_motifs
@@ -109,10 +110,18 @@ def score_model(
     # Under the random split no boundary is held out whole.
     is_random = model.trained_on["settings"]["split"] == "random"
     by_chrom = {c: auc(probability[span], labels[span]) for c, span in genome.spans.items()}
+    chroms = [chrom for chrom, value in by_chrom.items() if value is not None]
+    calls = {} if is_random else {"boundaries": called}
+    table = score_calls(example.sample, probability, calls, example.boundaries, chroms)
+    baseline = dict(zip(table.measure, table.baseline, strict=True))
     return {
         **score_bins(example.sample, probability, labels),
+        "baseline": {
+            "auc": baseline["AUC"],
+            **{key: baseline.get(f"{key} within 100 kb") for key in ("precision", "recall")},
+        },
         "boundaries": dict.fromkeys(boundaries) if is_random else boundaries,
-        "auc_by_chromosome": {c: value for c, value in by_chrom.items() if value is not None},
+        "auc_by_chromosome": {chrom: by_chrom[chrom] for chrom in chroms},
     }
 
 

@@ -32,14 +32,17 @@ def training_report(result: Training) -> Page:
     )
     if parts := [part for part in _PARTS if part in metrics]:
         page.heading("Accuracy")
-        page.table(pd.DataFrame([{"Bins": _PARTS[p], **_score_row(metrics[p])} for p in parts]))
+        rows = [{"Bins": _PARTS[p], **_score_row(metrics[p])} for p in parts]
+        rows += [{"Bins": f"{_PARTS[p]}, baseline", **_baseline_row(metrics[p])} for p in parts]
+        page.table(pd.DataFrame(rows))
         scores = metrics[parts[0]]
         page.text(
             f"The curves are of the {_PARTS[parts[0]]} bins, on "
             f"{', '.join(scores['auc_by_chromosome'])}. Guessing gives an AUC of 0.5, and an "
             f"average precision and a boundary precision of {scores['positive_share']:.2f}. "
             "A boundary counts as found if its centre is within 100 kb of a true one's. "
-            "Assembly gaps are easy negatives, so the AUC is also given without them."
+            "Assembly gaps are easy negatives, so the AUC is also given without them. "
+            "The baseline has no model: it takes the strongest clusters of CTCF and RAD21."
         )
         page.figure(_curves(result), "ROC curve, precision against recall, and calibration.")
     page.heading("What the trees use")
@@ -66,6 +69,11 @@ def _score_row(scores: dict[str, Any]) -> dict[str, float]:
         "Boundary recall": scores["boundaries"]["recall"],
         "Calibration error": scores["calibration_error"],
     }
+
+
+def _baseline_row(scores: dict[str, Any]) -> dict[str, float]:
+    names = {"auc": "AUC", "precision": "Boundary precision", "recall": "Boundary recall"}
+    return {names[key]: value for key, value in scores["baseline"].items()}
 
 
 def _curves(result: Training) -> Figure:

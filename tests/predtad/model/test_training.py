@@ -23,7 +23,7 @@ def test_it_learns_and_reports_the_auc_of_the_held_out_bins(trained, genome):
     by_ranks = stats.mannwhitneyu(inside, outside).statistic / len(inside) / len(outside)
     scores = trained.metrics["held_out"]
     assert scores["auc"] == pytest.approx(by_ranks)
-    assert by_ranks > 0.9
+    assert by_ranks > scores["baseline"]["auc"] > 0.85
     assert scores["calibration_error"] < 0.04
     assert min(scores["boundaries"]["precision"], scores["boundaries"]["recall"]) > 0.75
     assert trained.track_importances.track.iloc[-1] == "H3K27me3"  # Simulated as pure noise.
