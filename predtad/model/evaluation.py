@@ -23,6 +23,14 @@ _TOLERANCES_KB = (40, 100)
 _CLUSTER_WIDTHS, _AUC_WIDTHS = (1, 2, 3, 5), (5, 7, 10)
 _CLUSTER_SPACING = 15
 _BEYOND_THE_LAST = 500_000  # Farther out than this, the Hi-C map is taken to have ended.
+_COLUMNS = {
+    "output": str,
+    "measure": str,
+    "model": float,
+    "baseline": float,
+    "calls": "Int64",
+    "true": "Int64",
+}
 
 
 def score_calls(
@@ -68,7 +76,7 @@ def score_calls(
                 }
                 for measure, value in ours.items()
             ]
-    table = pd.DataFrame(rows).astype({"model": float, "calls": "Int64", "true": "Int64"})
+    table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
     table.insert(4, "ratio", table.model / table.baseline.where(table.baseline > 0))
     return table
 

@@ -48,3 +48,17 @@ def test_the_figures_by_hand(case, small):
 def test_a_chromosome_without_labels_is_refused(case, small):
     with pytest.raises(InputError, match="no chromosome '2'"):
         score_calls(case[0], np.zeros(small.n_bins), {}, case[1], ["2"])
+
+
+@pytest.mark.slow
+def test_the_shipped_model_holds_its_own_on_a_line_that_it_never_saw(data_dir):
+    folder = data_dir / "epigenome/NHEK"
+    sample = predtad.load_sample(
+        predtad.load_genome("hg19"), {"CTCF": folder / "peaks/CTCF.narrowPeak.gz"}
+    )
+    table = predtad.evaluate(
+        predtad.predict(sample), folder / "arrowhead_domains.bed.gz", chroms="1,8,19"
+    )
+    f1 = table.query("measure == 'F1 within 40 kb'").set_index("output")
+    assert f1.ratio["boundaries"] >= 0.95
+    assert f1.model["sites"] >= max(f1.baseline["sites"], 0.62)
