@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.measure import predtad
 from hicarn_jax.common.tracks.builds import build_sizes
-from predtad.workflows.simulate import random_boundaries, simulate_tracks
+from predtad.simulate import random_boundaries, simulate_tracks
 
 
 def width(out: Path) -> None:

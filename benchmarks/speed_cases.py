@@ -10,11 +10,11 @@ from hicarn_jax.common.tracks.builds import build_sizes
 from hicarn_jax.simulation.files import HUMAN_MB
 from predtad import config
 from predtad.inputs.track_files import gather_tracks
+from predtad.simulate import write_study
 from predtad.workflows import demo, workdir
 from predtad.workflows.changes import compare_files, find_samples
 from predtad.workflows.genes import GeneInputs, report_genes
 from predtad.workflows.predict import predict_files
-from predtad.workflows.simulate import write_study
 
 
 @dataclasses.dataclass(frozen=True)

@@ -18,9 +18,9 @@ from types import ModuleType
 
 from absl import flags
 
-from hicarn_jax import __version__
 from hicarn_jax.common.config_flag import take_overrides
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.version import __version__
 
 _HELP = {"-h", "--help", "help"}
 

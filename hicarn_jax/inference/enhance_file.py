@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from tqdm.auto import tqdm
 
-from hicarn_jax import __version__
 from hicarn_jax.callers.loops.genome import weight_of
 from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import Chroms, chrom_names
@@ -17,6 +16,7 @@ from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import Source, label_of
 from hicarn_jax.common.threads import map_ahead
 from hicarn_jax.common.tracks.files import Tracks, replicates_of
+from hicarn_jax.common.version import __version__
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, with_band
 from hicarn_jax.contacts.bins import Pixels

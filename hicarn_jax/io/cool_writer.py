@@ -10,7 +10,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from hicarn_jax import __version__
+from hicarn_jax.common.version import __version__
 from hicarn_jax.contacts.bins import BinColumn, Bins, Pixels
 from hicarn_jax.contacts.contact_map import Weights
 from hicarn_jax.io.hdf5_columns import CHUNK, GZIP, GrowingColumn

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from hicarn_jax import __version__
+from hicarn_jax.common.version import __version__
 from hicarn_jax.contacts.bins import Bins, Pixels
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
 from hicarn_jax.io import hic_layout

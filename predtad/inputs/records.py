@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hicarn_jax import __version__
 from hicarn_jax.common.errors import InputError
+from hicarn_jax.common.version import __version__
 from predtad.inputs.genome import Genome
 
 

@@ -17,7 +17,7 @@ from hicarn_jax.common.tracks.files import parse_tracks, resolve
 from hicarn_jax.config import METHODS, completed
 from hicarn_jax.io.read import open_map
 from predtad.pipeline.runner import Runner, Stage
-from predtad.workflows.simulate import write_study
+from predtad.simulate import write_study
 
 CALLS = Path("tads", "calls.bed")
 

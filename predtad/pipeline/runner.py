@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from hicarn_jax import __version__
 from hicarn_jax.common.output import atomic_file
+from hicarn_jax.common.version import __version__
 from predtad.inputs.records import read_record, write_record
 
 _LOG = logging.getLogger("predtad.pipeline")

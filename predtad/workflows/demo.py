@@ -7,10 +7,10 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from predtad.config import default_config
 from predtad.inputs.track_files import gather_tracks
+from predtad.simulate import write_study
 from predtad.workflows.changes import compare_files, find_samples
 from predtad.workflows.genes import GeneInputs, report_genes
 from predtad.workflows.predict import predict_files
-from predtad.workflows.simulate import write_study
 from predtad.workflows.workdir import train_and_evaluate
 
 _LOG = logging.getLogger(__name__)

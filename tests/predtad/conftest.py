@@ -6,7 +6,7 @@ import pytest
 import predtad
 from hicarn_jax.common.verbs import dispatch
 from predtad.inputs.track_files import read_sheet
-from predtad.workflows.simulate import write_study
+from predtad.simulate import write_study
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from ml_collections import ConfigDict
 from hicarn_jax.common.errors import InputError
 from predtad.pipeline.runner import Runner, Stage
 from predtad.pipeline.study import run_study
-from predtad.workflows.simulate import write_study
+from predtad.simulate import write_study
 
 ROOT = Path(__file__).parents[3]
 

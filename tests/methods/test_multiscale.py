@@ -10,7 +10,7 @@ from hicarn_jax.contacts.decay import distance_decay
 from hicarn_jax.methods.multiscale.grain import grain
 from hicarn_jax.methods.multiscale.singletons import with_singletons
 from hicarn_jax.methods.multiscale.strips import Strips
-from hicarn_jax.methods.multiscale.thinning import split_reads
+from hicarn_jax.methods.multiscale.thinning import training_pair
 from hicarn_jax.models.multiscale import Multiscale
 from hicarn_jax.simulation.chromosome import simulate_chromosome
 
@@ -51,7 +51,7 @@ def test_bfloat16_gives_nearly_the_same_map():
 @pytest.mark.parametrize("seed", range(12))
 def test_a_split_conserves_reads_and_its_exposure_predicts_the_target(seed):
     band, rates, coverage = simulated(300, 200)
-    shallow, target, exposure = split_reads(
+    shallow, target, exposure = training_pair(
         band, coverage, np.random.default_rng(seed), augment=True
     )
     np.testing.assert_array_equal(shallow.counts + target, band.counts)
