@@ -152,8 +152,9 @@ def accuracy() -> None:
         return call_loops(case.path, tracks=tracks, **options).calls
 
     def enhanced(case: Case) -> pd.DataFrame:
-        hicarn_jax.enhance(case.path, in_scratch("enhanced.hic"), model=enhancer(), progress=False)
-        return call_loops(in_scratch("enhanced.hic")).calls
+        path = in_scratch("enhanced.hic")
+        record = hicarn_jax.enhance(case.path, path, model=enhancer(), progress=False)
+        return call_loops(path, resolution=record.resolution).calls
 
     callers: dict[str, Callable[[Case], pd.DataFrame]] = {
         "Reads": lambda case: call_loops(case.path).calls,

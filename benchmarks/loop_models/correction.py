@@ -15,6 +15,8 @@ from hicarn_jax.callers.loops.network import Layers, log_odds
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.inference.guiding import NearPeaks
 
+_SIMULATED_WEIGHT = 5.0  # a true rate has no noise, but counts as this many real reads
+
 
 def correction_rows(
     examples: Iterable[Example], enhancer: Enhancer, rng: np.random.Generator
@@ -42,7 +44,8 @@ def train_correction(
     """The logarithms of the gain, and of the corrected pixel's relative error."""
 
     def deviance(logs: jax.Array, ratios: jax.Array, noise: jax.Array) -> jax.Array:
-        return ((jnp.exp(logs) - ratios * logs) / (noise + 0.1)).mean()
+        weights = jnp.where(noise > 0, 1 / (noise + 0.01), _SIMULATED_WEIGHT)
+        return ((jnp.exp(logs) - ratios * logs) * weights).mean()
 
     def misfit(logs: jax.Array, squares: jax.Array, noise: jax.Array) -> jax.Array:
         variance = jnp.exp(2 * logs) + noise
