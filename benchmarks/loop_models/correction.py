@@ -11,7 +11,7 @@ from benchmarks.loop_models.fitting import fit_rows
 from benchmarks.loop_models.maps import Example
 from benchmarks.loop_models.peaks import some_pairs
 from hicarn_jax import Enhancer
-from hicarn_jax.callers.loops.network import Layers, log_odds
+from hicarn_jax.callers.loops.network import Layers, output
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.inference.guiding import NearPeaks
 
@@ -52,5 +52,5 @@ def train_correction(
         return (jnp.minimum(squares / variance, 50) + jnp.log(variance)).mean()
 
     gain = fit_rows(inputs, deviance, ratios, noise)
-    gains = np.exp(np.concatenate([log_odds(gain, one) for one in np.array_split(inputs, 50)]))
+    gains = np.exp(np.concatenate([output(gain, one) for one in np.array_split(inputs, 50)]))
     return gain, fit_rows(inputs, misfit, (ratios / gains - 1) ** 2, noise / gains, steps=3000)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from hicarn_jax.callers.loops.network import FOLDER, Layers, log_odds
+from hicarn_jax.callers.loops.network import FOLDER, Layers, outputs
 
 _BATCH = 512
 _BAGS, _BAG_ROWS = 6, 200
@@ -55,8 +55,8 @@ def fit_means(
         size = np.count_nonzero(chosen == bag), _BAG_ROWS
         drawn[chosen == bag] = rng.choice(rows, size, p=weights[rows] / weights[rows].sum())
 
-    def loss(outputs: jax.Array, _: jax.Array, wanted: jax.Array) -> jax.Array:
-        return jnp.square(outputs.reshape(_BAGS, -1).mean(axis=1) - wanted).mean()
+    def loss(votes: jax.Array, _: jax.Array, wanted: jax.Array) -> jax.Array:
+        return jnp.square(votes.reshape(_BAGS, -1).mean(axis=1) - wanted).mean()
 
     batches = [(rows.ravel(), means[own]) for rows, own in zip(drawn, chosen, strict=True)]
     return _fit(inputs, batches, loss, (32, 16), 0.1)
@@ -66,7 +66,18 @@ def fit_rows(inputs: np.ndarray, loss: Callable, *targets: np.ndarray, steps: in
     """`loss` takes a batch's outputs, and its rows of each of `targets`."""
     drawn = np.random.default_rng(0).integers(len(inputs), size=(steps, 2 * _BATCH))
     batches = [(rows, *(one[rows] for one in targets)) for rows in drawn]
-    return _fit(inputs, batches, lambda outputs, _, *rest: loss(outputs, *rest), (48, 24), 0)
+    return _fit(inputs, batches, lambda own, _, *rest: loss(own, *rest), (48, 24), 0)
+
+
+def fit_offsets(inputs: np.ndarray, offsets: np.ndarray, steps: int = 3000) -> Layers:
+    """An output for each column of `offsets`: about its median."""
+
+    def loss(own: jax.Array, _: jax.Array, wanted: jax.Array) -> jax.Array:
+        return jnp.sqrt((own - wanted) ** 2 + 0.25).mean()
+
+    drawn = np.random.default_rng(0).integers(len(inputs), size=(steps, _BATCH))
+    batches = [(rows, offsets[rows].astype(np.float32)) for rows in drawn]
+    return _fit(inputs, batches, loss, (64, 32), 0.15, offsets.shape[1])
 
 
 def _fit(
@@ -75,13 +86,14 @@ def _fit(
     loss: Callable,
     sizes: Sequence[int],
     dropout: float,
+    count: int = 1,
 ) -> list[np.ndarray]:
     """A batch is row numbers, then what `loss` takes after the outputs and the offsets."""
     rng, steps, size = np.random.default_rng(1), len(batches), len(batches[0][0])
     sample = inputs[:: 1 + len(inputs) // 50_000].astype(np.float32)
     mean, spread = sample.mean(axis=0), sample.std(axis=0) + 0.02
     layers = []
-    for fan_in, fan_out in itertools.pairwise([inputs.shape[1], *sizes, 1]):
+    for fan_in, fan_out in itertools.pairwise([inputs.shape[1], *sizes, count]):
         layers += [rng.normal(0, fan_in**-0.5, (fan_in, fan_out)), np.zeros(fan_out)]
     params = jax.tree.map(jnp.float32, (layers, np.zeros(_MOST_GROUPS)))
     rate = optax.warmup_cosine_decay_schedule(0, 3e-3, steps // 20, steps)
@@ -93,7 +105,9 @@ def _fit(
         params: tuple, state: optax.OptState, rows: jax.Array, kept: jax.Array, *rest: jax.Array
     ) -> tuple:
         rows = (rows - mean) / spread * kept / (1 - dropout)
-        slopes = jax.grad(lambda p: loss(log_odds(p[0], rows, jnp.maximum), p[1], *rest))(params)
+        slopes = jax.grad(lambda p: loss(outputs(p[0], rows, jnp.maximum).squeeze(), p[1], *rest))(
+            params
+        )
         updates, state = optimiser.update(slopes, state, params)
         return optax.apply_updates(params, updates), state
 

@@ -14,7 +14,13 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from benchmarks.common import run_parts
-from benchmarks.loop_models.caller import train_level, train_odds
+from benchmarks.loop_models.caller import (
+    placed,
+    train_company,
+    train_dots,
+    train_level,
+    train_place,
+)
 from benchmarks.loop_models.correction import correction_rows, train_correction
 from benchmarks.loop_models.denoising import denoised_field
 from benchmarks.loop_models.fitting import save
@@ -66,14 +72,16 @@ def _train_caller(
         alone.append(Rows.of(example, field))
         if len(example.loops) and (example.chrom or rng.random() < _GUIDED_SHARE):
             guided.append(Rows.of(example, field, some_pairs(example, rng)))
-    dots, company = train_odds(alone, steps)
+    dots = train_dots(alone, steps)
     save(f"{kind}_dots", dots)
-    save(f"{kind}_company", company)
+    if kind == "reads":
+        save("reads_place", place := train_place(alone))
+        alone = [placed(one, place) for one in alone]
+    save(f"{kind}_company", company := train_company(alone, dots))
     save(f"{kind}_level", train_level(alone, dots, company))
     del alone
-    dots, company = train_odds(guided, steps * 2 // 3)
-    save(f"{kind}_guided_dots", dots)
-    save(f"{kind}_guided_company", company)
+    save(f"{kind}_guided_dots", dots := train_dots(guided, steps * 2 // 3))
+    save(f"{kind}_guided_company", train_company(guided, dots))
 
 
 def _some(examples: Iterable[Example], share: float, rng: np.random.Generator) -> Iterator[Example]:

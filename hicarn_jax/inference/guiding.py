@@ -3,7 +3,7 @@
 import numpy as np
 
 from hicarn_jax.callers.loops.guide import PriorBand
-from hicarn_jax.callers.loops.network import log_odds, shipped
+from hicarn_jax.callers.loops.network import output, shipped
 from hicarn_jax.callers.loops.prior import SITE_SIZE, Pairs
 from hicarn_jax.callers.loops.sums import RectangleSums
 from hicarn_jax.contacts.band import Band
@@ -38,9 +38,9 @@ def guided(
     gains, spreads = np.ones_like(bands[1].counts), np.zeros_like(bands[1].counts)
     for pixels in np.array_split(near.pixels, 1 + len(near.pixels) // _PIXELS_AT_ONCE):
         inputs, at = near.features(pixels), (pixels[:, 0], pixels[:, 1] - pixels[:, 0])
-        logs = np.clip(log_odds(shipped("gain"), inputs), -_MOST_LOG_GAIN, _MOST_LOG_GAIN)
+        logs = np.clip(output(shipped("gain"), inputs), -_MOST_LOG_GAIN, _MOST_LOG_GAIN)
         gains[at] = 1 + weight * np.expm1(logs)
-        spreads[at] = weight * np.exp(np.minimum(log_odds(shipped("spread"), inputs), 0))
+        spreads[at] = weight * np.exp(np.minimum(output(shipped("spread"), inputs), 0))
     if factor > 1:
         gains, spreads = (
             _in_finer_bins(gains, factor, rates.shape, 1),

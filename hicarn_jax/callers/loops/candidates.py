@@ -11,7 +11,7 @@ from hicarn_jax.callers.loops.describing import described
 from hicarn_jax.callers.loops.features import GENERAL
 from hicarn_jax.callers.loops.field import LoopField, anchors
 from hicarn_jax.callers.loops.guide import PriorBand
-from hicarn_jax.callers.loops.network import log_odds, shipped
+from hicarn_jax.callers.loops.network import output, outputs, shipped
 from hicarn_jax.callers.loops.prior import Pairs
 
 # Neither a domain's corner nor counting noise gives such a dot, however rare loops are in a map.
@@ -52,13 +52,14 @@ def candidates(field: LoopField, width: int, pairs: Pairs | None = None) -> Cand
     prior = pairs and PriorBand(pairs, len(field.good), field.separations(width), field.resolution)
     alone, guided = [], []
     for pixels, summits, inputs in described(field, width, prior.hopeful if prior else None):
-        alone.append(_scored(field, "dots", pixels[summits], inputs[summits]))
+        block = _scored(field, "dots", pixels[summits], inputs[summits])
+        alone.append(block if field.denoised else _placed(field, width, *block))
         if prior:
             guided.append(
                 _scored(field, "guided_dots", pixels, np.hstack([inputs, prior.features(pixels)]))
             )
     table, inputs = _in_company(field, "company", alone)
-    table["vote"] = log_odds(shipped(f"{_kind(field)}_level"), inputs)
+    table["vote"] = output(shipped(f"{_kind(field)}_level"), inputs)
     table["favour"] = prior.favour(anchors(table)) if prior else 1.0
     with_peaks = _in_company(field, "guided_company", guided)[0] if prior else None
     return Candidates(table, with_peaks, field.shape.peak)
@@ -69,13 +70,25 @@ def _kind(field: LoopField) -> str:
 
 
 def _scored(field: LoopField, network: str, pixels: np.ndarray, inputs: np.ndarray) -> Block:
-    odds = log_odds(shipped(f"{_kind(field)}_{network}"), inputs)
+    odds = output(shipped(f"{_kind(field)}_{network}"), inputs)
     if field.denoised:
         # Past its enhanced diagonals, a map has its reads.
         raw = np.diff(pixels)[:, 0] >= field.denoised
-        odds[raw] = log_odds(shipped(f"reads_{network}"), inputs[raw])
+        odds[raw] = output(shipped(f"reads_{network}"), inputs[raw])
     kept = odds > LEAST_LOG_ODDS
     return pixels[kept], odds[kept], inputs[kept]
+
+
+def _placed(
+    field: LoopField, width: int, pixels: np.ndarray, odds: np.ndarray, inputs: np.ndarray
+) -> Block:
+    """Noise moves a summit off its loop, and the corner and stripes around it say which way."""
+    moved = pixels + np.rint(outputs(shipped("reads_place"), inputs)).astype(int)
+    moved = np.clip(moved, 0, len(field.good) - 1)
+    allowed = field.good[moved].all(axis=1) & np.isin(
+        np.diff(moved)[:, 0], field.separations(width)
+    )
+    return np.where(allowed[:, None], moved, pixels), odds, inputs
 
 
 def _in_company(
@@ -85,7 +98,7 @@ def _in_company(
     pixels, odds, inputs = map(np.concatenate, zip(*blocks, strict=True))
     kept = contenders(pixels, odds, field.shape.peak)
     together = company(pixels[kept], odds[kept], inputs[kept, GENERAL])
-    odds = log_odds(shipped(f"{_kind(field)}_{network}"), together)
+    odds = output(shipped(f"{_kind(field)}_{network}"), together)
     table = field.measure(pixels[kept])
     if field.blotchy:
         odds = np.minimum(odds, _ODDS_PER_Z * (table.z.to_numpy() - _BLOTCH_Z))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from hicarn_jax.callers.loops.network import log_odds, shipped
+from hicarn_jax.callers.loops.network import output, shipped
 from hicarn_jax.common.arrays import moving_sums
 
 TRACKS = ("CTCF", "RAD21")
@@ -79,7 +79,7 @@ class Sites:
     def likely_pairs(self) -> Pairs:
         pairs, layers = self.pairs(), shipped("peaks")
         pieces = np.array_split(pairs, 1 + len(pairs) // _PAIRS_AT_ONCE)
-        chance = expit(np.concatenate([log_odds(layers, self.features(one)) for one in pieces]))
+        chance = expit(np.concatenate([output(layers, self.features(one)) for one in pieces]))
         kept = chance > _LEAST_CHANCE
         return Pairs(self.positions[pairs[kept]], chance[kept])
 
