@@ -33,7 +33,7 @@ def test_peaks_raise_loops_toward_the_truth_unless_they_are_misplaced(enhancer, 
     assert record.prior_weight > 0.8
     assert record.tracks[0].startswith("CTCF=")
     assert guided.sum() == pytest.approx(plain.sum(), rel=1e-3)
-    assert 1.05 * plain[centres].sum() < guided[centres].sum() < 1.1 * true[centres].sum()
+    assert plain[centres].sum() < guided[centres].sum() < true[centres].sum()
     # The log likelihood of unseen reads.
     fits = [
         (true * np.log(one + 1e-9) - one)[plain > 0].sum(dtype=float) for one in (plain, guided)

@@ -25,6 +25,7 @@ from hicarn_jax.contacts.frames import intervals
 from hicarn_jax.io.read import MapSource, open_map
 
 _ANCHOR_SLACK = 5000  # a peak this near an anchor's bin is on it
+_COARSEST = 50_000  # of the bins that the networks learned
 _FEW_LOOPS = 0.4  # of the usual level
 
 _log = logging.getLogger(__name__)
@@ -105,7 +106,9 @@ def call_loops(
             calls["probability_from_reads"] = np.nan
         for file in outputs:
             write_tsv(calls.rename(columns={"chrom1": "#chrom1"}), file)
-    if found.fit.level < _FEW_LOOPS:
+    if (size := contacts.bins.resolution) > _COARSEST:
+        _log.warning(f"Bins of {size} bp are too coarse for loops. Do not trust these calls.")
+    elif found.fit.level < _FEW_LOOPS:
         _log.warning("This map shows few loops or none, so only the plainest dots are called.")
     shares = (None, None) if peaks is None else _ctcf_shares(found, fdr, contacts.bins, peaks)
     return Loops(calls, *shares, found.fit.level, found.fit.weight if files else None)

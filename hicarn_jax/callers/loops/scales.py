@@ -10,7 +10,9 @@ from hicarn_jax.callers.loops.field import MATCH_BINS, Shape, anchors
 
 _BIN_SIZES = (2000, 5000, 10_000)
 _MOST_FINE_DIAGONALS = 400
-_LEAST_FINE_PROBABILITY = 0.5  # the networks learned at 10 kb and up
+# The networks learned at 10 kb and up. In finer bins they take small domains' corners for loops,
+# so a call there must also be a plain dot.
+_PLAIN_IN_FINE_BINS = "probability >= 0.5 and z >= 5 and enrichment >= 1.6"
 
 
 def scales(resolution: int, width: int, length: int) -> dict[int, int]:
@@ -37,7 +39,7 @@ def merged(tables: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
     )
     chances = first.columns[first.columns.str.startswith("probability")]
     for table in finer:
-        table = table[table.probability >= _LEAST_FINE_PROBABILITY].reset_index(drop=True)
+        table = table.query(_PLAIN_IN_FINE_BINS).reset_index(drop=True)
         table = table.assign(**dict.fromkeys(chances, table.probability))
         distance, nearest = KDTree(_middles(table)).query(_middles(first), p=np.inf)
         same = distance <= MATCH_BINS * first["size"].to_numpy()

@@ -10,6 +10,7 @@ import hicarn_jax
 from hicarn_jax.analysis import call_loops
 from hicarn_jax.common.intervals import read_loops
 from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.simulation.chromosome import simulate_chromosome
 from tests.loop_maps import DOTS, bins_of, chromosome, dotted, drawn, found, saved
 
 
@@ -63,9 +64,8 @@ def test_a_captured_region_has_its_loops(tmp_path):
     inside = (np.arange(900) // 300 == 1) * 1.0
     pulled = 0.15 * (1 - 0.997 * outer(1 - inside, 214)) + 0.85 * outer(inside, 214)
     band = drawn(dotted(900, 60, DOTS + 300) * pulled)
-    calls = bins_of(call_loops(saved(tmp_path / "capture.cool", band)).calls)
-    assert len(calls) >= 3
-    assert found(calls, DOTS + 300).all()
+    calls = call_loops(saved(tmp_path / "capture.cool", band)).calls
+    assert_the_dots(calls, DOTS + 300)
 
 
 @pytest.mark.parametrize(("resolution", "sigma"), [(1000, 0.9), (5000, 2.2), (25_000, 0.6)])
@@ -77,9 +77,19 @@ def test_dots_of_the_size_seen_at_each_resolution(tmp_path, resolution, sigma):
     assert found(dots, bins_of(calls, resolution)).all()
 
 
+@pytest.mark.slow
 def test_broad_dots_in_fine_bins_too_sparse_to_show_them(tmp_path):
     band = drawn(dotted(3000, 1, 10 * DOTS, sigma=10, blocks=False, width=700), 1000)
     assert_the_dots(call_loops(saved(tmp_path / "fine.cool", band), max_distance="550kb").calls)
+
+
+@pytest.mark.slow
+def test_fine_bins_add_no_false_loops(tmp_path):
+    truth = simulate_chromosome(3000, np.random.default_rng(0), depth=2, resolution=5000)
+    path = saved(tmp_path / "fine.cool", drawn(truth.rates.counts, 5000))
+    fine, coarse = (call_loops(path, resolution=size).calls for size in (5000, 10_000))
+    assert len(fine) <= 1.1 * len(coarse)
+    assert found(truth.loops, bins_of(fine, 5000), 4).mean() > 0.7
 
 
 def test_an_enhanced_cooler_gives_its_raw_maps_loops(simulated, enhanced):
