@@ -15,7 +15,7 @@ from hicarn_jax.callers.loops.network import Layers, output
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.inference.guiding import NearPeaks
 
-_SIMULATED_WEIGHT = 5.0  # a true rate has no noise, but counts as this many real reads
+_SIMULATED_WEIGHT = 20.0  # a true rate has no noise, but counts as this many real reads
 
 
 def correction_rows(
