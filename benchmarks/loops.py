@@ -169,25 +169,27 @@ def accuracy() -> None:
     scores("hicarn loops", callers)
 
 
-def mustache_command(path: Path) -> list[str]:
-    """At its defaults, on a copy that cooler has balanced at its own."""
-    source, copy = cooler.Cooler(cooler_uri(path)), str(in_scratch("balanced.cool"))
-    cooler.create_cooler(copy, source.bins()[["chrom", "start", "end"]][:], source.pixels()[:])
-    cooler.balance_cooler(cooler.Cooler(copy), cis_only=True, store=True)
+def mustache_commands(path: Path) -> Iterator[list[str]]:
+    """At its defaults, for each chromosome as balanced text: it reads no cooler under NumPy 2."""
+    source = cooler.Cooler(f"{path}::{cooler.fileops.list_coolers(str(path))[0]}")
+    weights, size = cooler.balance_cooler(source, cis_only=True)[0], source.binsize
     program = os.path.join(os.environ["HICARN_CLIENTS"], "bin", "mustache")
-    return [program, "-f", copy, "-r", str(source.binsize), "-o", str(in_scratch("mustache.tsv"))]
-
-
-def cooler_uri(path: Path) -> str:
-    return f"{path}::{cooler.fileops.list_coolers(str(path))[0]}"
+    text, calls = str(in_scratch("mustache.txt")), str(in_scratch("mustache.tsv"))
+    for chrom in source.chromnames:
+        pixels = source.matrix(balance=False, as_pixels=True).fetch(chrom)
+        ends = pixels[["bin1_id", "bin2_id"]]
+        table = (ends - source.offset(chrom)) * size
+        table["value"] = pixels["count"] * weights[ends].prod(axis=1) / np.nanmean(weights) ** 2
+        table.dropna().to_csv(text, sep="\t", header=False, index=False)
+        yield [program, "-f", text, "-r", str(size), "-ch", chrom, "-o", calls]
 
 
 def mustache(case: Case) -> pd.DataFrame:
-    subprocess.run(mustache_command(case.path), check=True, capture_output=True)
-    names = ["chrom1", "start1", "end1", "chrom2", "start2", "end2"]
-    return pd.read_csv(
-        in_scratch("mustache.tsv"), sep="\t", header=0, names=names, usecols=range(6)
-    )
+    tables, names = [], ["chrom1", "start1", "end1", "chrom2", "start2", "end2"]
+    for command in mustache_commands(case.path):
+        subprocess.run(command, check=True, capture_output=True)
+        tables.append(pd.read_csv(command[-1], sep="\t", header=0, names=names, usecols=range(6)))
+    return pd.concat(tables)
 
 
 def calibration() -> None:
@@ -308,7 +310,7 @@ def speed() -> None:
     _peaks_for(ends, hicarn_jax.open_map(genome).bins.sizes).to_csv(peaks, sep="\t", index=False)
     tracks = f"--tracks=CTCF={peaks}"
     costs = {
-        "Mustache, chr21": measure(*mustache_command(chr21)),
+        "Mustache, chr21": measure(*next(mustache_commands(chr21))),
         "loops, chr21": hicarn("loops", chr21, out),
         "loops, genome": hicarn("loops", genome, out),
         "loops --tracks, genome": hicarn("loops", genome, out, tracks),
