@@ -95,12 +95,12 @@ def real_maps(rng: np.random.Generator) -> Iterator[Example]:
     for name in ("GM12878_chr10_shallow", "unknown_chr1", "unknown_five_ends"):
         contacts = open_map(data_dir() / "hic" / "train" / f"{name}.cool")
         for piece in contacts.bins.sizes:
-            chrom, start, _ = piece.split("_")
+            chrom, start = piece.split("_")[0], int(piece.split("_")[1])
             band = with_singletons(contacts.band(piece, REACH // 10_000 + MARGIN), rng)
-            loops = listed_loops("GM12878_loops_hg19", chrom) - int(start)
+            loops = listed_loops("GM12878_loops_hg19", chrom) - start
             for share in _shares(band, 1, 12, rng):
                 thinned, unseen = _thinned(band, share, rng)
-                yield Example(thinned, loops, name.split("_")[0], chrom, int(start), unseen)
+                yield Example(thinned, loops, name.split("_")[0], chrom, start, unseen)
 
 
 def simulated_maps(rng: np.random.Generator, count: int) -> Iterator[Example]:

@@ -7,6 +7,7 @@ It needs $HICARN_DATA, 6 GB, and about 15 minutes of one core. The other parts u
 changes. Settings were chosen with chr17, chr20 and half of chr10 held out; this trains on all.
 """
 
+import functools
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -46,7 +47,11 @@ def denoised() -> None:
     rng, enhancer = np.random.default_rng(2), Enhancer()
     examples = itertools.chain(_some(real_maps(rng), 0.35, rng), simulated_maps(rng, 200))
     _train_caller(
-        "denoised", examples, lambda *given: denoised_field(*given, enhancer, rng), rng, 6000
+        "denoised",
+        examples,
+        functools.partial(denoised_field, enhancer=enhancer, rng=rng),
+        rng,
+        6000,
     )
 
 

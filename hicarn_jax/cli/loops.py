@@ -12,13 +12,13 @@ import math
 
 from absl import flags
 
-from hicarn_jax.cli._flags import define_scope
+from hicarn_jax.cli._flags import define_blacklist, define_scope
 from hicarn_jax.common.tracks.flags import define_motifs, define_tracks
 
 FLAGS = flags.FlagValues()
 define_tracks(FLAGS, "CTCF or RAD21 peaks, to guide the search.")
 define_motifs(FLAGS)
-flags.DEFINE_string("blacklist", None, "A BED of regions to leave out.", flag_values=FLAGS)
+define_blacklist(FLAGS)
 flags.DEFINE_string(
     "ctcf",
     None,
@@ -40,7 +40,7 @@ def main(source: str, target: str) -> None:
 
     loops = call_loops(source, target, **FLAGS.flag_values_dict())
     calls = loops.calls
-    true = f", of which about {calls.probability.sum():,.0f} are true" if len(calls) else ""
+    true = f", of which about {calls.probability.sum():,.0f} should be true" if len(calls) else ""
     print(f"Wrote {len(calls):,} loops to {target}{true}.")
     if loops.prior_weight is not None:
         print(

@@ -34,7 +34,7 @@ def guided(
         bands = [coarser_band(band, factor) for band in bands]
     if bands[0].width <= _FIRST_DIAGONAL:
         return estimate
-    near = NearPeaks(*bands, pairs)
+    near = NearPeaks(bands[0], bands[1], pairs)
     gains, spreads = np.ones_like(bands[1].counts), np.zeros_like(bands[1].counts)
     for pixels in np.array_split(near.pixels, 1 + len(near.pixels) // _PIXELS_AT_ONCE):
         inputs, at = near.features(pixels), (pixels[:, 0], pixels[:, 1] - pixels[:, 0])

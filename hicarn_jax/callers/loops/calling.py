@@ -110,8 +110,10 @@ def call_loops(
         _log.warning(f"Bins of {size} bp are too coarse for loops. Do not trust these calls.")
     elif found.fit.level < _FEW_LOOPS:
         _log.warning("This map shows few loops or none, so only the plainest dots are called.")
-    shares = (None, None) if peaks is None else _ctcf_shares(found, fdr, contacts.bins, peaks)
-    return Loops(calls, *shares, found.fit.level, found.fit.weight if files else None)
+    share = by_chance = None
+    if peaks is not None:
+        share, by_chance = _ctcf_shares(found, fdr, contacts.bins, peaks)
+    return Loops(calls, share, by_chance, found.fit.level, found.fit.weight if files else None)
 
 
 def _table(

@@ -57,7 +57,8 @@ def search(
             "lean on those peaks. For loops from the reads alone, give the raw map."
         )
         guide = Guide()
-    widths, found = _scales(contacts, chroms, max_distance), []
+    widths = _scales(contacts, chroms, max_distance)
+    found: list[tuple[dict[str, Candidates], dict[str, np.ndarray]]] = []
     for factor, own_width in widths.items():
         scaled, depth = _coarser(contacts, factor), input_depth and input_depth * factor**2
         found.append(

@@ -127,7 +127,7 @@ class PriorBand:
         return sums[len(sums) // 2] / sums.mean(axis=0)
 
     def _around(self, pixels: np.ndarray) -> np.ndarray:
-        steps = self._places(np.column_stack(_offsets())) - self._places(np.zeros((1, 2), int))
+        steps = self._places(_offsets().T) - self._places(np.zeros((1, 2), int))
         return self._band.take(self._places(pixels)[:, None] + steps)
 
     def _places(self, pixels: np.ndarray) -> np.ndarray:
