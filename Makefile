@@ -31,7 +31,7 @@ clients: $(CLIENTS)/.done
 
 $(CLIENTS)/.done:
 	$(PYTHON) -m venv $(CLIENTS)
-	$(CLIENTS)/bin/pip install --quiet cooltools==0.7.1 hic-straw==1.3.1 "pandas<3"
+	$(CLIENTS)/bin/pip install --quiet cooltools==0.7.1 hic-straw==1.3.1 mustache-hic==1.3.3 "pandas<3"
 	touch $@
 
 $(BIN)/python:

@@ -43,7 +43,7 @@ def main(peers_python: Path) -> None:
     # As dense as genomes of 400 and 100 M contacts.
     hicarn_jax.simulate("deep.cool", megabases=_MEGABASES, contacts=2e7, rates=False)
     hicarn_jax.downsample("deep.cool", "shallow.cool", ratio=4)
-    annotate_cool(Path("shallow.cool"), "/", {}, balance(hicarn_jax.open_map("shallow.cool")))
+    annotate_cool(Path("shallow.cool"), "/", {}, balance(hicarn_jax.open_map("shallow.cool")), {})
     *theirs, their_scores = json.loads(measure(peers_python, "-c", _PEER_SCRIPT).printed)
     deep, shallow = map(hicarn_jax.open_map, ("deep.cool", "shallow.cool"))
     start = time.perf_counter()

@@ -99,7 +99,8 @@ def fit() -> None:
 
 
 def test() -> None:
-    hic, rows = data_dir() / "hic", []
+    hic = data_dir() / "hic"
+    rows: list[dict] = []
     paths: list[Path] = [real_map(name) for name in (*TEST_MAPS, "CH12_CTCFmutant_chr19")]
     for path in [*paths, hic / "formats/GM12878_chr21_whole.cool", *hic.glob("test25kb/*.cool")]:
         contacts = open_map(path)

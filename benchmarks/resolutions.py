@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import hicarn_jax
-from hicarn_jax.evaluation.checking import check
+from hicarn_jax.analysis import check
 from hicarn_jax.inference.enhancer import Enhancer, enhanced_distance
 
 KILOBASES = (1, 2, 5, 10, 25, 50, 100)

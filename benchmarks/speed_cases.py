@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import hicarn_jax
 from hicarn_jax import analysis
@@ -54,7 +55,7 @@ def _simulate(path: str, size: Size, seed: int, times: int = 1) -> None:
     hicarn_jax.simulate(path, megabases=size.megabases, contacts=contacts, rates=False, seed=seed)
 
 
-def _enhance(target: str, **options: bool) -> None:
+def _enhance(target: str, **options: Any) -> None:
     hicarn_jax.enhance("shallow.cool", target, progress=False, **options)
 
 
@@ -169,9 +170,8 @@ CASES = [
     ),
     Case(
         "hicarn loops",
-        "enhanced.cool out/loops.bedpe",
-        lambda _: analysis.call_loops("enhanced.cool", "out/loops.bedpe"),
-        _ENHANCED,
+        "shallow.cool out/loops.bedpe",
+        lambda _: analysis.call_loops("shallow.cool", "out/loops.bedpe"),
     ),
     Case(
         "hicarn structure",

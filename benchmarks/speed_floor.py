@@ -32,6 +32,7 @@ def against_baseline(output: Path, seconds: float) -> str:
 def against_floor(output: Path, seconds: float) -> str:
     """The two parts could overlap, so the floor is the larger."""
     enhanced = hicarn_jax.open_map(output)
+    assert enhanced.enhancement
     width = enhanced.enhancement.max_distance // enhanced.bins.resolution
     work, size = len(enhanced.bins) * _operations_a_bin(width), output.stat().st_size
     matrix_rate, write_rate = _matrix_rate(), _write_rate(output)

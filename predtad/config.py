@@ -32,7 +32,7 @@ def default_config() -> ConfigDict:
 
 
 def cell_line_config(name: str, *, labels: str) -> ConfigDict:
-    """For a data folder laid out as docs/benchmarks.md describes."""
+    """For a data folder that holds the line's peaks and labels, and annotation, as named here."""
     config = default_config()
     section = config.predtad
     section.assembly = "hg19"

@@ -8,6 +8,9 @@ import pytest
 import hicarn_jax
 from hicarn_jax.common.verbs import dispatch
 
+# The tests' programs are small, and optimising them takes far longer than running them.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+
 
 @pytest.fixture(scope="session")
 def data_dir():

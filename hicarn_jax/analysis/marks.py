@@ -69,7 +69,7 @@ def marks_of(
             Arcs("loops", call_loops(one, chroms=[region.chrom]).calls, colour=BLUE) for one in maps
         ]
     pairs = zip(domains or [(None, None)] * len(maps), arcs or [None] * len(maps), strict=True)
-    return [Marks(*parts, own) for parts, own in pairs]
+    return [Marks(table, row, own) for (table, row), own in pairs]
 
 
 def mark_tracks(marks: Sequence[Marks], labels: Sequence[str]) -> list[Track]:

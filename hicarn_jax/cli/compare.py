@@ -9,7 +9,14 @@ Example:
 
 from absl import flags
 
-from hicarn_jax.cli._flags import define_model, define_out, define_scope, define_seed, require
+from hicarn_jax.cli._flags import (
+    define_blacklist,
+    define_model,
+    define_out,
+    define_scope,
+    define_seed,
+    require,
+)
 from hicarn_jax.common.lengths import define_length
 from hicarn_jax.common.tracks.flags import define_motifs, define_tracks
 
@@ -20,7 +27,7 @@ flags.DEFINE_string("loops", None, "A BEDPE of loops to test, in place of callin
 flags.DEFINE_string("boundaries", None, "Likewise a BED of boundaries, or of domains.", FLAGS)
 define_tracks(FLAGS, "CTCF or RAD21 peaks, to guide the loop calls.")
 define_motifs(FLAGS)
-flags.DEFINE_string("blacklist", None, "A BED of regions to leave out of everything.", FLAGS)
+define_blacklist(FLAGS)
 flags.DEFINE_float("fdr", 0.1, "The false discovery rate to allow.", flag_values=FLAGS)
 define_length(FLAGS, "window", None, "The insulation window. By default 200kb.")
 flags.DEFINE_bool(

@@ -112,7 +112,7 @@ class HeatMap:
         if self.below:
             matrix = np.triu(matrix) + np.tril(self.below.band.square(), -1)
         # A logarithmic scale would take zero for no data.
-        return np.maximum(matrix, self.scale.norm.vmin) if self.scale.norm.clip else matrix
+        return np.maximum(matrix, self.scale.norm.vmin or 0) if self.scale.norm.clip else matrix
 
     def _edge(self, panel: Panel, region: Region) -> int:
         """Where the enhanced band ends, if that is inside the picture; or else 0."""

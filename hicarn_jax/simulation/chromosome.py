@@ -136,6 +136,6 @@ def _add_loop(shape: np.ndarray, first: int, second: int, enrichment: float, sig
     radius = int(4 * sigma) + 1
     rows, columns = np.mgrid[-radius : radius + 1, -radius : radius + 1]
     bump = (enrichment - 1) * np.exp(-(rows**2 + columns**2) / (2 * sigma**2))
-    rows, apart = rows + first, columns + second - rows - first
-    inside = (rows >= 0) & (rows < len(shape)) & (apart >= 0) & (apart < shape.shape[1])
-    shape[rows[inside], apart[inside]] *= 1 + bump[inside]
+    rows, diagonal = rows + first, columns + second - rows - first
+    inside = (rows >= 0) & (rows < len(shape)) & (diagonal >= 0) & (diagonal < shape.shape[1])
+    shape[rows[inside], diagonal[inside]] *= 1 + bump[inside]

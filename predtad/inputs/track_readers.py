@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tracks.bigwig import mean_signal, open_bigwig
 from hicarn_jax.common.tracks.files import METHYLATION, TrackFile, Tracks, replicates_of
 from hicarn_jax.common.tracks.peaks import Peaks
 from hicarn_jax.common.tracks.placing import check_sizes, place
@@ -101,28 +101,14 @@ def _bedgraph_means(chunks: Iterable[pd.DataFrame], genome: Genome, label: str) 
 
 
 def _bigwig_means(path: str, genome: Genome) -> np.ndarray:
-    import pybigtools
-
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise InputError(f"no file {path}.")
     means = np.zeros(genome.n_bins)
-    try:
-        # As an open file, so that a name can never be taken for an address to fetch.
-        with file.open("rb") as stream:
-            bigwig = pybigtools.open(stream)
-            check_sizes(bigwig.chroms(), genome, path)
-            spelling = {plain_name(chrom): chrom for chrom in bigwig.chroms()}
-            for chrom, span in genome.spans.items():
-                if name := spelling.get(plain_name(chrom)):
-                    count = span.stop - span.start
-                    means[span] = bigwig.values(
-                        name, 0, count * BIN, bins=count, exact=True, uncovered=0.0, fillna=0.0
-                    )
-    except InputError:
-        raise
-    except Exception as error:  # pybigtools has no common base for its exceptions.
-        raise InputError(f"{path} is not a whole bigWig file ({error}).") from error
+    with open_bigwig(path) as bigwig:
+        check_sizes(bigwig.chroms(), genome, path)
+        spelling = {plain_name(chrom): chrom for chrom in bigwig.chroms()}
+        for chrom, span in genome.spans.items():
+            if name := spelling.get(plain_name(chrom)):
+                count = span.stop - span.start
+                means[span] = mean_signal(bigwig, name, 0, count * BIN, count)
     return np.nan_to_num(means, posinf=0, neginf=0)
 
 

@@ -37,7 +37,7 @@ def files(simulated, enhanced, tmp_path_factory):
         ("tads {deep} nowhere/x.bed", "cannot write"),
         ("tads {nearly_empty} x.bed", "nothing to analyse"),
         ("loops {deep} x.bedpe --fdr=5", "--fdr"),
-        ("loops {deep} x.bedpe --ctcf={fly_bed}", "no peak on a chromosome"),
+        ("loops {deep} x.bedpe --ctcf={fly_bed}", "nothing on a chromosome"),
         ("loops {enhanced} x.bedpe --input_depth=99", "records its input"),
         ("evaluate {shallow} --out=x", "--truth is required"),
         ("evaluate --truth={deep} --out=x", "name a map"),

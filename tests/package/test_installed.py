@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -12,6 +13,14 @@ import hicarn_jax
 
 pytestmark = pytest.mark.slow
 
+STUDY = """
+from hicarn_jax.config import default_config
+def get_config():
+    config = default_config()
+    config.hic, config.loops = {"map": "demo/shallow.cool"}, {}
+    return config
+"""
+
 
 def run(*command, cwd):
     environment = {k: value for k, value in os.environ.items() if not k.startswith("PYTHON")}
@@ -20,21 +29,24 @@ def run(*command, cwd):
     return done.stdout
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_both_commands_run_with_their_weights_and_without_tensorflow(route, pytestconfig, tmp_path):
+def test_both_commands_run_with_their_weights_and_without_tensorflow(pytestconfig, tmp_path):
     """It installs the last commit, so that files which were never added are missed."""
     uv, root, programs = find_uv_bin(), pytestconfig.rootpath, tmp_path / "env" / "bin"
-    package = f"git+{root.as_uri()}"
-    if route == "wheel":
-        run("git", "clone", "--quiet", root, "source", cwd=tmp_path)
-        run(uv, "build", "--python", sys.executable, "--out-dir", "dist", "source", cwd=tmp_path)
-        (package,) = tmp_path.glob("dist/*.whl")
+    run("git", "clone", "--quiet", root, "source", cwd=tmp_path)
+    run(uv, "build", "--python", sys.executable, "--out-dir", "dist", "source", cwd=tmp_path)
+    (package,) = tmp_path.glob("dist/*.whl")
     run(uv, "venv", "--python", sys.executable, "env", cwd=tmp_path)
     run(uv, "pip", "install", "--python", programs / "python", package, cwd=tmp_path)
     installed = run(uv, "pip", "list", "--python", programs / "python", cwd=tmp_path)
     assert "jaxlib" in installed
     assert "tensorflow" not in installed
     assert "torch" not in installed
+    options = "--python", sys.executable, "--no-deps", "--target=from_git"
+    run(uv, "pip", "install", *options, f"git+{root.as_uri()}", cwd=tmp_path)
+    with zipfile.ZipFile(package) as wheel:
+        shipped = {name for name in wheel.namelist() if ".dist-info" not in name}
+    assert {"hicarn_jax/py.typed", "predtad/py.typed"} <= shipped
+    assert all((tmp_path / "from_git" / name).is_file() for name in shipped)
 
     run(programs / "hicarn", "demo", cwd=tmp_path)
     assert (tmp_path / "demo" / "demo.png").read_bytes().startswith(b"\x89PNG")
@@ -44,6 +56,10 @@ def test_both_commands_run_with_their_weights_and_without_tensorflow(route, pyte
         for name in ("demo/shallow.cool", "out.hic", "demo/deep.rates.cool")
     )
     assert np.abs(enhanced - truth / 16).sum() < 0.3 * np.abs(shallow - truth / 16).sum()
+
+    (tmp_path / "study.py").write_text(STUDY)
+    run(programs / "predtad", "pipeline", "--config=study.py", "--workdir=study", cwd=tmp_path)
+    assert "chr1\t" in next((tmp_path / "study").rglob("*.bedpe")).read_text()
 
     rng = np.random.default_rng(0)
     starts = np.sort(rng.integers(20_000_000, 46_000_000, 600))

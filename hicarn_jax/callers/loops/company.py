@@ -32,9 +32,9 @@ def company(pixels: np.ndarray, odds: np.ndarray, whole_map: np.ndarray) -> np.n
     passing = np.cumsum(masses[0] - masses[1])
     columns += [passing.take(end + step, mode="clip") for end in pixels.T for step in (-4, 3)]
     better, worse = KDTree(pixels).query_pairs(_RIVALS[-1], p=np.inf, output_type="ndarray").T
-    apart = np.abs(pixels[better] - pixels[worse]).max(axis=1)
+    distance = np.abs(pixels[better] - pixels[worse]).max(axis=1)
     for radius in _RIVALS:
         for own, rival in ((better, worse), (worse, better)):
-            columns.append(np.bincount(own, chance[rival] * (apart <= radius), len(odds)))
+            columns.append(np.bincount(own, chance[rival] * (distance <= radius), len(odds)))
     roots = np.sqrt(np.maximum(columns, 0)).T
     return np.column_stack([odds, chance, roots, whole_map]).astype(np.float32)

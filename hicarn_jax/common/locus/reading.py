@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hicarn_jax.common.chroms import plain_name
-from hicarn_jax.common.errors import InputError, listing
+from hicarn_jax.common.errors import listing
 from hicarn_jax.common.gene_tables import read_genes
 from hicarn_jax.common.intervals import read_loops
 from hicarn_jax.common.locus.tracks import (
@@ -28,6 +28,7 @@ from hicarn_jax.common.locus.tracks import (
 )
 from hicarn_jax.common.region import Region
 from hicarn_jax.common.tables import EmptyTableError, Source, label_of
+from hicarn_jax.common.tracks.bigwig import mean_signal, open_bigwig
 from hicarn_jax.common.tracks.files import TrackFile
 from hicarn_jax.common.tracks.reading import is_bigwig, peaks_or_chunks
 
@@ -77,7 +78,7 @@ def read_track(label: str, source: Source | Track, region: Region, size: int | N
             return Genes(label, genes, absence(source, genes.chrom, region))
         return _intervals(label, source, region)
     except EmptyTableError:
-        return Peaks(label, _scores(region, []), absence(source, [], region))
+        return Peaks(label, _scores(region, np.zeros(0)), absence(source, [], region))
 
 
 def absence(source: Source, chroms: Iterable[str], region: Region) -> str:
@@ -126,32 +127,23 @@ def _intervals(label: str, source: Source, region: Region) -> Track:
 
 
 def _bigwig(label: str, path: Path, region: Region, size: int | None) -> Signal:
-    import pybigtools
-
-    if not path.is_file():
-        raise InputError(f"no file {path}.")
-    try:
-        # As an open file, so that a name can never be taken for an address to fetch.
-        with path.open("rb") as stream:
-            bigwig = pybigtools.open(stream)
-            sizes = bigwig.chroms()
-            if note := absence(path, list(sizes), region):
-                return Signal(label, _scores(region, []), note)
-            chrom = next(name for name in sizes if plain_name(name) == plain_name(region.chrom))
-            part = dataclasses.replace(region, end=min(region.end, sizes[chrom]))
-            steps, means = min(SIGNAL_STEPS, part.end - part.start), []
-            if steps > 0:
-                options = {"bins": steps, "exact": True, "uncovered": 0.0, "fillna": 0.0}
-                means = bigwig.values(chrom, part.start, part.end, **options)
-    except Exception as error:  # pybigtools has no common base for its exceptions.
-        raise InputError(f"{path} is not a whole bigWig file ({error}).") from error
+    with open_bigwig(path) as bigwig:
+        sizes = bigwig.chroms()
+        if note := absence(path, list(sizes), region):
+            return Signal(label, _scores(region, np.zeros(0)), note)
+        chrom = next(name for name in sizes if plain_name(name) == plain_name(region.chrom))
+        part = dataclasses.replace(region, end=min(region.end, sizes[chrom]))
+        steps = min(SIGNAL_STEPS, part.end - part.start)
+        means = (
+            mean_signal(bigwig, chrom, part.start, part.end, steps) if steps > 0 else np.zeros(0)
+        )
     if size and abs(size - sizes[chrom]) > _SIZE_SLACK:
         note = f"of another assembly? Its {chrom} has {sizes[chrom]:,} bp, not {size:,}"
         _log.warning(f"Is {path} {note}.")
     return Signal(label, _scores(part, means), note)
 
 
-def _scores(region: Region, means: Sequence[float]) -> pd.DataFrame:
+def _scores(region: Region, means: np.ndarray) -> pd.DataFrame:
     edges = np.linspace(region.start, region.end, len(means) + 1)
     return pd.DataFrame({"start": edges[:-1], "end": edges[1:], "score": means}).assign(
         chrom=region.chrom

@@ -10,9 +10,9 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.contacts.band import Band
+from hicarn_jax.contacts.band import Band, pixel_weights
 from hicarn_jax.contacts.decay import calibrated
-from hicarn_jax.contacts.expected import pull_down_of
+from hicarn_jax.contacts.expected import balanced, pull_down_of
 from hicarn_jax.contacts.pull_down import PROTOCOLS
 from hicarn_jax.methods.base import DEVICE_AXIS, BandEnhancer, Estimate, Method, Metrics, Tree
 from hicarn_jax.methods.devices import Arrays, Runner
@@ -109,7 +109,8 @@ class Hicarn1Method(Method):
                     "balance. Use the default model."
                 )
             factors = tile_records.balancing_factors(band, prior_reads=_SHRINKAGE_READS)
-            even, multipliers = tile_records.balanced(band, factors)
+            weights = tile_records.keeping_total(band, factors)
+            even, multipliers = balanced(band, weights), pixel_weights(weights, width)
             compaction, counts = Compaction.of(even), band.counts[:, :width]
             if len(compaction.kept) < TILE:
                 return Estimate(counts.copy())
@@ -121,7 +122,7 @@ class Hicarn1Method(Method):
             outputs = runner.map({"low": tile[..., None]} for tile in tiles)
             high = compaction.undo(tiling.paste(output[..., 0] for output in outputs))
 
-            low, multipliers = low[:, :width], multipliers[:, :width]
+            low = low[:, :width]
             own = _cut_by_clamp(low * data.input_clamp, high, data) | (multipliers == 0)
             rates = np.maximum(high, 0) * (data.target_clamp / data.ratio / scale)
             rates = np.divide(rates, multipliers, out=np.zeros_like(rates), where=~own)

@@ -10,6 +10,7 @@ from ml_collections import ConfigDict
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band, pixel_weights
 from hicarn_jax.contacts.decay import coverage, distance_decay
+from hicarn_jax.contacts.expected import balanced
 from hicarn_jax.contacts.thin import thin
 from hicarn_jax.methods.devices import Arrays
 from hicarn_jax.methods.hicarn.tiles import TILE, Compaction, cut
@@ -25,19 +26,19 @@ def balancing_factors(band: Band, *, prior_reads: float = 1.0) -> np.ndarray:
     return np.where(factors > _POOREST_COVERAGE, 1 / np.maximum(factors, _POOREST_COVERAGE), 0)
 
 
-def balanced(band: Band, factors: np.ndarray) -> tuple[Band, np.ndarray]:
-    """The balanced band, at the same total as Juicer's KR keeps it, and each pixel's multiplier."""
-    multipliers = pixel_weights(factors, band.width)
+def keeping_total(band: Band, weights: np.ndarray) -> np.ndarray:
+    """The weights, scaled so that balancing keeps the band's total, as Juicer's KR does."""
+    multipliers = pixel_weights(weights, band.width)
     before = band.counts[multipliers > 0].sum(dtype=np.float64)
-    multipliers *= before / max((band.counts * multipliers).sum(dtype=np.float64), 1e-30)
-    return Band(band.counts * multipliers, band.resolution), multipliers
+    return weights * np.sqrt(before / max((band.counts * multipliers).sum(dtype=np.float64), 1e-30))
 
 
 def tile_records(
     piece: Band, weights: np.ndarray | None, data: ConfigDict, copies: int, rng: np.random.Generator
 ) -> Iterator[Arrays]:
     """Copies after the first have their own thinning, and their grid starts elsewhere."""
-    even, _ = balanced(piece, balancing_factors(piece) if weights is None else weights)
+    weights = balancing_factors(piece) if weights is None else weights
+    even = balanced(piece, keeping_total(piece, weights))
     whole = Band(np.floor(even.counts), piece.resolution)
     deep = Compaction.of(whole).apply(whole.counts)
     for copy in range(copies if len(deep) >= TILE else 0):
