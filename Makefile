@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CLIENTS ?= .venv-clients
-# Two test processes, each with one OpenMP thread: more only spin against each other.
+# Bytecode is written for what is imported, which is a small part of what is installed.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL := install --quiet --no-compile
+# Two test processes, each with one OpenMP and BLAS thread: more only spin against each other.
 # They share what they compile.
-PYTEST := OMP_NUM_THREADS=1 JAX_COMPILATION_CACHE_DIR="$(CURDIR)/.pytest_cache/jax" \
-	JAX_COMPILATION_CACHE_MAX_SIZE=500000000 JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0.2 \
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+	JAX_COMPILATION_CACHE_DIR="$(CURDIR)/.pytest_cache/jax" JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0.2 \
 	$(BIN)/pytest -n 2 --dist loadfile
 
 .PHONY: demo test quick lint clients
@@ -31,7 +34,7 @@ clients: $(CLIENTS)/.done
 
 $(CLIENTS)/.done:
 	$(PYTHON) -m venv $(CLIENTS)
-	$(CLIENTS)/bin/pip install --quiet cooltools==0.7.1 hic-straw==1.3.1 mustache-hic==1.3.3 "pandas<3"
+	$(CLIENTS)/bin/pip $(INSTALL) cooltools==0.7.1 hic-straw==1.3.1 mustache-hic==1.3.3 "pandas<3"
 	touch $@
 
 $(BIN)/python:
@@ -42,5 +45,5 @@ $(VENV)/.plain: setup.cfg | $(BIN)/python
 	touch $@
 
 $(VENV)/.full: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet -e ".[train,test]"
+	$(BIN)/pip $(INSTALL) -e ".[train,test]"
 	touch $@ $(VENV)/.plain

@@ -59,14 +59,17 @@ def marks_of(
 
     domains, arcs = for_each_map("tads", tads, read_tads), for_each_map("loops", loops, read_arcs)
     if call:
-        from hicarn_jax.analysis import call_loops, call_tads
+        from hicarn_jax.callers.domains.calling import call_tads
+        from hicarn_jax.callers.loops.calling import COARSEST_BINS, call_loops
 
         # On the whole chromosome, so that they are the calls of the verbs themselves.
         domains = domains or [
             read_tads(call_tads(one, chroms=[region.chrom]).calls) for one in maps
         ]
         arcs = arcs or [
-            Arcs("loops", call_loops(one, chroms=[region.chrom]).calls, colour=BLUE) for one in maps
+            Arcs("loops", call_loops(one, chroms=[region.chrom]).calls, colour=BLUE)
+            for one in maps
+            if one.bins.resolution <= COARSEST_BINS
         ]
     pairs = zip(domains or [(None, None)] * len(maps), arcs or [None] * len(maps), strict=True)
     return [Marks(table, row, own) for (table, row), own in pairs]

@@ -37,6 +37,7 @@ def files(simulated, enhanced, tmp_path_factory):
         ("tads {deep} nowhere/x.bed", "cannot write"),
         ("tads {nearly_empty} x.bed", "nothing to analyse"),
         ("loops {deep} x.bedpe --fdr=5", "--fdr"),
+        ("loops {deep} x.bedpe --resolution=100kb", "do not show in bins"),
         ("loops {deep} x.bedpe --ctcf={fly_bed}", "nothing on a chromosome"),
         ("loops {enhanced} x.bedpe --input_depth=99", "records its input"),
         ("evaluate {shallow} --out=x", "--truth is required"),

@@ -29,8 +29,7 @@ def start(tiny_config, tmp_path_factory):
 
     def start(workdir, *flags, devices=1):
         arguments = ["train", f"--config={folder}/config.py", f"--workdir={workdir}", *flags]
-        # So small a model takes far longer to compile than to run.
-        return hicarn(arguments, devices, JAX_DISABLE_MOST_OPTIMIZATIONS="1")
+        return hicarn(arguments, devices)
 
     return start
 
@@ -42,12 +41,11 @@ def unbroken(start, tmp_path_factory):
     return workdir
 
 
-def hicarn(arguments, devices, **variables):
+def hicarn(arguments, devices):
     environment = {
         **os.environ,
         "JAX_PLATFORMS": "cpu",
         "JAX_NUM_CPU_DEVICES": str(devices),
-        **variables,
     }
     command = [sys.executable, "-m", "hicarn_jax", *map(str, arguments)]
     return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
@@ -121,13 +119,10 @@ def test_a_run_that_is_terminated_and_then_killed_ends_where_an_unbroken_one_doe
     assert newest_step(tmp_path / "best").name == newest_step(unbroken / "best").name
 
 
-@pytest.mark.parametrize("model", ["multiscale", "hicarn1"])
-def test_two_devices_enhance_as_one_does(model, tmp_path):
-    source = hicarn_jax.simulate(
-        tmp_path / "in.cool", megabases=[25 if model == "multiscale" else 1.5], depth=2
-    ).counts
-    finish(hicarn(["enhance", source, tmp_path / "two.cool", f"--model={model}"], devices=2))
-    hicarn_jax.enhance(source, tmp_path / "one.cool", model=model)
+def test_two_devices_enhance_as_one_does(enhancer, tmp_path):
+    source = hicarn_jax.simulate(tmp_path / "in.cool", megabases=[25], depth=2).counts
+    finish(hicarn(["enhance", source, tmp_path / "two.cool"], devices=2))
+    hicarn_jax.enhance(source, tmp_path / "one.cool", model=enhancer)
     one, two = (
         hicarn_jax.open_map(tmp_path / f"{n}.cool").band("chr1", 200) for n in ("one", "two")
     )

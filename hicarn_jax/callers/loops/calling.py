@@ -25,7 +25,7 @@ from hicarn_jax.contacts.frames import intervals
 from hicarn_jax.io.read import MapSource, open_map
 
 _ANCHOR_SLACK = 5000  # a peak this near an anchor's bin is on it
-_COARSEST = 50_000  # of the bins that the networks learned
+COARSEST_BINS = 50_000  # of the bins that the networks learned
 _FEW_LOOPS = 0.4  # of the usual level
 
 _log = logging.getLogger(__name__)
@@ -90,6 +90,11 @@ def call_loops(
         raise InputError(f"--input_depth is a positive number, not {input_depth:g}.")
     chroms = chrom_names(chroms)
     contacts = open_map(source, resolution, chroms)
+    if (size := contacts.bins.resolution) > COARSEST_BINS:
+        raise InputError(
+            f"{contacts.path} has bins of {size} bp, and loops do not show in bins over "
+            f"{COARSEST_BINS}. Pass a finer --resolution, or bin the reads at 25 kb or less."
+        )
     if input_depth and contacts.enhancement:
         raise InputError(f"{contacts.path} records its input's depth. Leave out --input_depth.")
     files = [file for own in replicates_of(tracks or {}).values() for file in own]
@@ -106,9 +111,7 @@ def call_loops(
             calls["probability_from_reads"] = np.nan
         for file in outputs:
             write_tsv(calls.rename(columns={"chrom1": "#chrom1"}), file)
-    if (size := contacts.bins.resolution) > _COARSEST:
-        _log.warning(f"Bins of {size} bp are too coarse for loops. Do not trust these calls.")
-    elif found.fit.level < _FEW_LOOPS:
+    if found.fit.level < _FEW_LOOPS:
         _log.warning("This map shows few loops or none, so only the plainest dots are called.")
     share = by_chance = None
     if peaks is not None:
