@@ -4,7 +4,6 @@ BIN := $(VENV)/bin
 CLIENTS ?= .venv-clients
 # Bytecode is written for what is imported, which is a small part of what is installed.
 unexport PYTHONDONTWRITEBYTECODE
-INSTALL := install --quiet --no-compile
 # Two test processes, each with one OpenMP and BLAS thread: more only spin against each other.
 # They share what they compile.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
@@ -34,7 +33,7 @@ clients: $(CLIENTS)/.done
 
 $(CLIENTS)/.done:
 	$(PYTHON) -m venv $(CLIENTS)
-	$(CLIENTS)/bin/pip $(INSTALL) cooltools==0.7.1 hic-straw==1.3.1 mustache-hic==1.3.3 "pandas<3"
+	$(CLIENTS)/bin/pip install --quiet cooltools==0.7.1 hic-straw==1.3.1 mustache-hic==1.3.3 "pandas<3"
 	touch $@
 
 $(BIN)/python:
@@ -45,5 +44,5 @@ $(VENV)/.plain: setup.cfg | $(BIN)/python
 	touch $@
 
 $(VENV)/.full: setup.cfg | $(BIN)/python
-	$(BIN)/pip $(INSTALL) -e ".[train,test]"
+	$(BIN)/pip install --quiet --no-compile -e ".[train,test]"
 	touch $@ $(VENV)/.plain

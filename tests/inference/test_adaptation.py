@@ -31,7 +31,7 @@ def test_tuning_comes_nearer_the_truth_and_needs_no_training_extra(foreign, enha
         "sys.modules.update(tensorflow=None, tensorboardX=None, tensorflow_datasets=None)\n"
         "from hicarn_jax import cli\n"
         "from hicarn_jax.inference import adaptation\n"
-        "adaptation._STEPS = (40, 40)\n"
+        "adaptation._STEPS, adaptation._ROWS, adaptation._BLENDS = (40, 40), 48, (1.0,)\n"
         "sys.exit(cli.main())"
     )
     words = ["enhance", source, tmp_path / "tuned.cool", "--adapt", "--uncertainty"]

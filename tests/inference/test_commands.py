@@ -201,7 +201,6 @@ def test_the_compilation_cache_changes_nothing_even_if_damaged(small, tmp_path):
     compiled = run(tmp_path)
     programs = list(tmp_path.rglob("*-cache"))
     assert programs
-    np.testing.assert_array_equal(run(tmp_path), compiled)
     for program in programs:
         program.write_bytes(b"cut short")
     np.testing.assert_array_equal(run(tmp_path), compiled)

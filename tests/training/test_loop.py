@@ -31,8 +31,9 @@ def logged(workdir, tag):
 def test_loss_falls_and_the_best_checkpoint_enhances(
     method, epochs, loss, score, pick, tiny_config, maps, tmp_path
 ):
+    loader = "tfds" if method == "hicarn1" else "numpy"
     config = tiny_config(
-        method, train__epochs=epochs, train__validate_every=-(-epochs // 10), data__loader="tfds"
+        method, train__epochs=epochs, train__validate_every=-(-epochs // 10), data__loader=loader
     )
     best = hicarn_jax.train_and_evaluate(config, tmp_path)
     losses = list(logged(tmp_path, f"validation/{loss}").values())

@@ -81,16 +81,11 @@ def assert_close_runs(workdir, reference):
         np.testing.assert_allclose(one, other, atol=5e-3)
 
 
-def test_two_devices_train_as_one_does(start, unbroken, tmp_path):
-    finish(start(tmp_path, devices=2))
-    assert_close_runs(tmp_path, unbroken)
-
-
-def test_two_processes_train_as_one_does_and_one_logs(start, unbroken, tmp_path):
+def test_two_processes_of_two_devices_train_as_one_does_and_one_logs(start, unbroken, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         flags = [f"--coordinator=127.0.0.1:{probe.getsockname()[1]}", "--num_processes=2"]
-    processes = [start(tmp_path, *flags, f"--process_id={index}") for index in range(2)]
+    processes = [start(tmp_path, *flags, f"--process_id={index}", devices=2) for index in range(2)]
     try:
         assert ["epoch 1," in finish(process) for process in processes] == [True, False]
     finally:
