@@ -14,14 +14,14 @@ from hicarn_jax.common.json_file import write_json
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_folder
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.common.tables import Source
+from hicarn_jax.common.tables import Source, files_among
 from hicarn_jax.common.tracks.files import Tracks
 from hicarn_jax.conditions.comparison import (
     KINDS,
     Comparison,
     compare_study,
 )
-from hicarn_jax.conditions.lists import files_among, listed_boundaries, listed_loops
+from hicarn_jax.conditions.lists import listed_boundaries, listed_loops
 from hicarn_jax.conditions.measuring import measure_study
 from hicarn_jax.conditions.pooled_maps import excerpt_around, save_matched_maps
 from hicarn_jax.conditions.reach import Reach

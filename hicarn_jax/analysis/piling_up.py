@@ -8,8 +8,8 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_folder
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.common.tables import Source
-from hicarn_jax.conditions.lists import files_among, listed_boundaries, listed_loops
+from hicarn_jax.common.tables import Source, files_among
+from hicarn_jax.conditions.lists import listed_boundaries, listed_loops
 from hicarn_jax.conditions.pileups import Pileups, pile_up_maps
 from hicarn_jax.conditions.reach import Reach
 from hicarn_jax.contacts.chromosomes import shared_chroms

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import os
 from collections.abc import Sequence
 
 import matplotlib
@@ -17,7 +16,7 @@ from hicarn_jax.common.locus.figure import Row, side_by_side
 from hicarn_jax.common.locus.reading import TrackSources, labelled, read_track
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.region import Region
-from hicarn_jax.common.tables import Source
+from hicarn_jax.common.tables import Source, files_among
 from hicarn_jax.contacts import views
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.chromosomes import shared_chroms
@@ -105,7 +104,7 @@ def plot(
     shared_chroms(opened, [place.chrom])
     rows = labelled(tracks) + ([] if genes is None else [("genes", genes)])
     given = [*(one.path for one in opened), *tads, *loops, *(source for _, source in rows)]
-    inputs = [one for one in given if isinstance(one, str | os.PathLike)]
+    inputs = files_among(*given)
     with optional_files(out, _ENDINGS, inputs) as files:
         whole = None if SIZES_INFERRED.keys() & first.metadata else first.bins.sizes[place.chrom]
         beneath = [read_track(label, source, place, whole) for label, source in rows]

@@ -39,6 +39,11 @@ class EmptyTableError(InputError):
     """For callers to which a file without rows means something."""
 
 
+def files_among(*sources: Source | None) -> list[PathLike]:
+    """Those that an output must not overwrite."""
+    return [one for one in sources if isinstance(one, str | os.PathLike)]
+
+
 def label_of(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         return str(source)

@@ -1,7 +1,6 @@
 """The user's own loops and boundaries, placed on a map's bins."""
 
 import logging
-import os
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.intervals import read_intervals, read_loops
-from hicarn_jax.common.output import PathLike
 from hicarn_jax.common.tables import Source, label_of
 from hicarn_jax.contacts.bins import Bins
 
@@ -50,11 +48,6 @@ def listed_boundaries(source: Source, bins: Bins, chroms: Iterable[str]) -> pd.D
     at = _bin_of(rows.start, rows.end, bins)
     rows = rows[["chrom", "start", "end"]].assign(on=_spelled(rows.chrom, chroms), bin1=at, bin2=at)
     return _on_the_map(rows, rows.chrom, bins, source, "boundaries", slack=int(domains.any()))
-
-
-def files_among(*sources: Source | None) -> list[PathLike]:
-    """Those that an output must not overwrite."""
-    return [one for one in sources if isinstance(one, str | os.PathLike)]
 
 
 def anchors_on(features: pd.DataFrame, chrom: str) -> np.ndarray:

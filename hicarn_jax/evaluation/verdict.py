@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from hicarn_jax.callers.loops.level import FEW_LOOPS
 from hicarn_jax.evaluation.census import Census
 from hicarn_jax.evaluation.forecast import FEWEST_SEEN
 
 _QUOTED_FACTOR = 4
 _WORTH_SEQUENCING = 1.25  # times the calls, at the largest factor
-_FEW_LOOPS = 0.4  # of the usual level
 _COARSEST_FITTED = 25_000
 
 
@@ -24,7 +24,7 @@ def verdict_on_boundaries(forecast: pd.DataFrame, thinned: pd.DataFrame) -> str:
 
 def verdict_on_loops(forecast: pd.DataFrame, census: Census, resolution: int) -> str:
     text = _outlook(forecast, "loops")
-    if census.level < _FEW_LOOPS:
+    if census.level < FEW_LOOPS:
         text += " The reads so far point to far fewer loops than usual, as without cohesin."
     if resolution > _COARSEST_FITTED:
         text += " Most loops need bins of 25 kb or less, and the forecast was fitted there."

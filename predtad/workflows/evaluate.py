@@ -9,7 +9,7 @@ import pandas as pd
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.common.tables import Source
+from hicarn_jax.common.tables import Source, files_among
 from predtad.inputs.genome import Genome
 from predtad.inputs.labels import load_boundaries
 from predtad.model.evaluation import score_calls
@@ -42,7 +42,7 @@ def evaluate(
         values of the `model` and the `baseline`, their `ratio`, and the numbers of `calls` and of
         `true` boundaries.
     """
-    inputs = [labels] if isinstance(labels, str | Path) else []
+    inputs = files_among(labels)
     with optional_files(out, [".tsv"], inputs) as files:
         if isinstance(prediction, Prediction):
             sample, probability = prediction.sample, prediction.probability

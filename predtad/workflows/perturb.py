@@ -8,7 +8,7 @@ import numpy as np
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.output import PathLike, optional_folder
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.common.tables import Source
+from hicarn_jax.common.tables import Source, files_among
 from predtad.inputs.annotation import load_annotation, read_genes
 from predtad.model.prediction import Prediction, predict
 from predtad.model.recorded import (
@@ -45,7 +45,7 @@ def perturb(
     Returns:
         The tables of edits, boundaries, sites and genes.
     """
-    inputs = [one for one in (edits, genes) if isinstance(one, str | Path)]
+    inputs = files_among(edits, genes)
     if not isinstance(prediction, Prediction):
         inputs.append(prediction_folder(prediction) / "boundaries.tsv")
     with optional_folder(out, inputs) as scratch:

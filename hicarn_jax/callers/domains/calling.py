@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import logging
-import os
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.common.tables import Source
+from hicarn_jax.common.tables import Source, files_among
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.blacklist import Blacklist
@@ -111,7 +110,7 @@ def call_tads(
         calls = intervals(bins, chrom, at, at + 1).assign(name="boundary", strength=strengths)
         return Tads(calls[~listed[at]], _track(bins, chrom, score, 0))
 
-    inputs = [contacts.path, *([blacklist] if isinstance(blacklist, str | os.PathLike) else [])]
+    inputs = [contacts.path, *files_among(blacklist)]
     with optional_files(target, [".bed"], inputs, [".bedGraph"]) as files:
         width = max(2 * span + 1, BALANCING_WIDTH)
         found = each_chromosome(

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,13 +10,14 @@ from hicarn_jax.callers.loops.field import anchors
 from hicarn_jax.callers.loops.finding import DEFAULT_FDR, check_fdr, selected
 from hicarn_jax.callers.loops.genome import Search, search
 from hicarn_jax.callers.loops.guide import Guide
+from hicarn_jax.callers.loops.level import FEW_LOOPS
 from hicarn_jax.common.chroms import Chroms, chrom_names, plain_name
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.intervals import read_intervals
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike, optional_files
 from hicarn_jax.common.spreadsheet import write_tsv
-from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tables import Source, files_among, label_of
 from hicarn_jax.common.tracks.files import Tracks, replicates_of
 from hicarn_jax.contacts.bins import Bins
 from hicarn_jax.contacts.blacklist import Blacklist, overlapped_bins, regions_on
@@ -26,7 +26,6 @@ from hicarn_jax.io.read import MapSource, open_map
 
 _ANCHOR_SLACK = 5000  # a peak this near an anchor's bin is on it
 COARSEST_BINS = 50_000  # of the bins that the networks learned
-_FEW_LOOPS = 0.4  # of the usual level
 
 _log = logging.getLogger(__name__)
 
@@ -99,7 +98,7 @@ def call_loops(
         raise InputError(f"{contacts.path} records its input's depth. Leave out --input_depth.")
     files = [file for own in replicates_of(tracks or {}).values() for file in own]
     tables = [motifs, blacklist, ctcf, *(file.source for file in files)]
-    inputs = [contacts.path, *(one for one in tables if isinstance(one, str | Path))]
+    inputs = [contacts.path, *files_among(*tables)]
     with optional_files(target, [".bedpe"], inputs) as outputs:
         peaks = None if ctcf is None else regions_on(contacts, read_intervals(ctcf), label_of(ctcf))
         left_out, guide = Blacklist.read(blacklist, contacts), Guide.read(files, motifs, contacts)
@@ -111,7 +110,7 @@ def call_loops(
             calls["probability_from_reads"] = np.nan
         for file in outputs:
             write_tsv(calls.rename(columns={"chrom1": "#chrom1"}), file)
-    if found.fit.level < _FEW_LOOPS:
+    if found.fit.level < FEW_LOOPS:
         _log.warning("This map shows few loops or none, so only the plainest dots are called.")
     share = by_chance = None
     if peaks is not None:

@@ -6,6 +6,8 @@ In a shallow map, no one candidate shows whether a domain's corner has a dot. Al
 import numpy as np
 from scipy.special import expit
 
+FEW_LOOPS = 0.4  # of the usual level
+
 _LEVELS = np.linspace(0, 1.2, 49)
 # Maps have about the usual number of loops, or none, or rarely anything between.
 _USUAL, _NONE, _BETWEEN = 0.75, 0.2, 0.05
