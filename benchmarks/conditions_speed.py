@@ -1,6 +1,6 @@
-"""`compare` beside an earlier release, and `pileup` beside cooltools, on a simulated genome.
+"""`compare` beside release 0.1.0, and `pileup` beside cooltools, on a simulated genome.
 
-    python -m benchmarks.conditions_speed GENOME.cool [EARLIER_CHECKOUT] [CHROMS]
+    python -m benchmarks.conditions_speed GENOME.cool [CHROMS]
 
 GENOME.cool and the loops beside it are from `hicarn simulate`. cooltools is in $HICARN_CLIENTS,
 and is given a balanced map and its expected values, whose cost is shown apart.
@@ -17,7 +17,7 @@ import pandas as pd
 
 import hicarn_jax
 from benchmarks.common import show
-from benchmarks.measure import Cost, hicarn, measure
+from benchmarks.measure import Cost, hicarn, measure, released
 from hicarn_jax.common.intervals import read_loops
 
 _LOOPS = 10_000
@@ -27,7 +27,7 @@ def _row(name: str, cost: Cost) -> dict[str, object]:
     return {"Run": name, "Seconds": cost.seconds, "CPU": cost.cpu_seconds, "GB": cost.gigabytes}
 
 
-def compare(genome: Path, folder: Path, earlier: str | None, chroms: str | None) -> None:
+def compare(genome: Path, folder: Path, chroms: str | None) -> None:
     paths = [str(folder / f"{seed}.cool") for seed in range(6)]
     for seed, path in enumerate(paths):
         hicarn_jax.downsample(genome, path, ratio=1.5, seed=seed, chroms=chroms)
@@ -35,13 +35,9 @@ def compare(genome: Path, folder: Path, earlier: str | None, chroms: str | None)
     for each in (1, 2, 3):
         sides = ",".join(paths[:each]), ",".join(paths[3 : 3 + each])
         rows.append(_row(f"{2 * each} libraries", hicarn("compare", *sides, out)))
-    if earlier:
-        python = "env", "-C", earlier, f"PYTHONPATH={earlier}", sys.executable
-        # Two splits, as it takes for a whole genome: it takes more for less.
-        cost = measure(
-            *python, "-m", "hicarn_jax", "compare", paths[0], paths[3], out, "--splits=2"
-        )
-        rows.append(_row("2 libraries, earlier release", cost))
+    # Two splits, as it takes for a whole genome: it takes more for less.
+    cost = released(folder, "compare", paths[0], paths[3], out, "--splits=2")
+    rows.append(_row("2 libraries, release 0.1.0", cost))
     show("compare", rows)
 
 
@@ -68,7 +64,7 @@ def pileup(genome: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    path, earlier, chroms = [*sys.argv[1:], None, None][:3]
+    path, chroms = [*sys.argv[1:], None][:2]
     with tempfile.TemporaryDirectory() as scratch:
-        compare(Path(str(path)), Path(scratch), earlier, chroms)
+        compare(Path(str(path)), Path(scratch), chroms)
         pileup(Path(str(path)), Path(scratch))

@@ -1,4 +1,4 @@
-"""Time and peak memory of `hicarn enhance` at ten times the usual size, and in each format.
+"""Time and peak memory of verbs at ten times the usual size, and of `enhance` in each format.
 
     python -m benchmarks.limits FOLDER [CASE...]
 
@@ -6,7 +6,9 @@ All inputs are simulated, and are kept in FOLDER for the next run. The case `inp
 them.
 """
 
+import contextlib
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,15 +23,19 @@ from hicarn_jax.io.write import create_map
 from hicarn_jax.simulation.files import HUMAN_MB
 
 CASES = {
-    "3Gb": ("human.cool", "out.cool"),
-    "30Gb": ("ten_humans.cool", "out.cool"),
-    "25Mb-1kb": ("tenth_of_chr1.cool", "out.cool"),
-    "249Mb-1kb": ("chr1.cool", "out.cool"),
-    "balance": ("human.cool", "out.cool", "--balance"),
-    "mcool": ("human.cool", "out.mcool"),
-    "hic": ("human.cool", "out.hic"),
-    "dump": ("chr1_10kb.RAWobserved", "out.cool"),
-    "pairs": ("chr1.pairs", "out.cool"),
+    "30Gb": "enhance ten_humans.cool {out}/a.cool",
+    "30Gb-loops": "loops ten_humans.cool {out}/a.bedpe",
+    "30Gb-tads": "tads ten_humans.cool {out}/a.bed",
+    "30Gb-downsample": "downsample ten_humans.cool {out}/a.cool --ratio=16",
+    "30Gb-check": "check ten_humans.cool --out={out}/check",
+    "30Gb-plot": "plot ten_humans.cool --region=chr21_9 --out={out}/a.png",
+    "25Mb-1kb": "enhance tenth_of_chr1.cool {out}/a.cool",
+    "249Mb-1kb": "enhance chr1.cool {out}/a.cool",
+    "balance": "enhance human.cool {out}/a.cool --balance",
+    "mcool": "enhance human.cool {out}/a.mcool",
+    "hic": "enhance human.cool {out}/a.hic",
+    "dump": "enhance chr1_10kb.RAWobserved {out}/a.cool",
+    "pairs": "enhance chr1.pairs {out}/a.cool",
 }
 
 
@@ -77,11 +83,9 @@ def main(folder: Path, cases: list[str]) -> None:
     folder.mkdir(exist_ok=True)
     make_inputs(folder)
     for case in (case for case in cases or CASES if case != "inputs"):
-        source, target, *flags = CASES[case]
-        cost = hicarn("enhance", folder / source, folder / target, *flags)
-        print(f"{case}: {cost}; {(folder / target).stat().st_size / 1e9:.2f} GB out", flush=True)
-        (folder / target).unlink()
+        with tempfile.TemporaryDirectory(dir=folder) as out, contextlib.chdir(folder):
+            print(f"{case}: {hicarn(*CASES[case].format(out=out).split())}", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(Path(sys.argv[1]).absolute(), sys.argv[2:])

@@ -11,7 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +26,6 @@ from benchmarks.measure import hicarn, measure
 from hicarn_jax.analysis import call_loops
 from hicarn_jax.common.arrays import ratio
 from hicarn_jax.common.intervals import read_intervals, read_loops
-from hicarn_jax.common.tracks.builds import build_sizes
 from hicarn_jax.contacts.band import Band, with_lower
 from hicarn_jax.contacts.hidden_reads import poisson_deviance, scored_pixels
 from hicarn_jax.contacts.windows import box_sums, filtered
@@ -301,49 +300,12 @@ def _against_unseen_reads(
 
 
 def speed() -> None:
-    chr21, out = next(cases()).path, in_scratch("out.bedpe")
-    genome = in_scratch("genome.cool")
-    sizes = [size / 1e6 for chrom, size in build_sizes("hg19").items() if chrom != "chrY"]
-    files = hicarn_jax.simulate(genome, megabases=sizes, depth=2)
-    ends = read_loops(files.loops)
-    peaks = in_scratch("peaks.bed")
-    _peaks_for(ends, hicarn_jax.open_map(genome).bins.sizes).to_csv(peaks, sep="\t", index=False)
-    tracks = f"--tracks=CTCF={peaks}"
+    chr21 = next(cases()).path
     costs = {
-        "Mustache, chr21": measure(*next(mustache_commands(chr21))),
-        "loops, chr21": hicarn("loops", chr21, out),
-        "loops, genome": hicarn("loops", genome, out),
-        "loops --tracks, genome": hicarn("loops", genome, out, tracks),
-        "enhance, genome": hicarn("enhance", genome, in_scratch("out.cool")),
-        "enhance --tracks, genome": hicarn("enhance", genome, in_scratch("out.cool"), tracks),
+        "Mustache": measure(*next(mustache_commands(chr21))),
+        "loops": hicarn("loops", chr21, in_scratch("out.bedpe")),
     }
-    rows = [
-        {"Command": name, **cost._asdict(), "printed": cost.printed[:90]}
-        for name, cost in costs.items()
-    ]
-    show("Whole processes; the genome and its peaks are simulated", rows)
-
-
-def _peaks_for(loops: pd.DataFrame, sizes: Mapping[str, int]) -> pd.DataFrame:
-    """Strong ones at the anchors, among 15 weaker ones per Mb."""
-    rng = np.random.default_rng(0)
-    anywhere = [
-        pd.DataFrame(
-            {
-                "chrom": chrom,
-                "start": rng.integers(size - 300, size=size * 15 // 10**6),
-                "signal": 0,
-            }
-        )
-        for chrom, size in sizes.items()
-    ]
-    ends = [
-        pd.DataFrame({"chrom": loops.chrom1, "start": loops[n] + 5000, "signal": 0.8})
-        for n in ("start1", "start2")
-    ]
-    peaks = pd.concat([*anywhere, *ends], ignore_index=True).drop_duplicates()
-    peaks.insert(2, "end", peaks.start + 300)
-    return peaks.assign(signal=peaks.signal + rng.random(len(peaks)))
+    show("Whole processes, on chr21", [{"Command": n, "Cost": one} for n, one in costs.items()])
 
 
 if __name__ == "__main__":

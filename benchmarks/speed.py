@@ -5,7 +5,8 @@
 
 The inputs are simulated from a fresh seed. A command's time includes its start; one of under
 five seconds is the median of three runs. A Python call that trains nothing follows one on the
-small input, so its imports are done. The whole table takes 20 to 40 minutes on two cores.
+small input, so its imports are done. With --busy, each command also runs beside twice as many
+spinning processes as there are cores. The whole table takes 20 minutes on two cores.
 
 Imports take several times as long without bytecode, which pip writes and uv does not. If Python
 may not write it either, first run `python -m compileall` on the environment and this clone.
@@ -28,7 +29,7 @@ from benchmarks import measure
 from benchmarks.speed_cases import CASES, ENHANCE, LARGE, RECIPES, SMALL, Case, Size
 
 _SHORT = 5.0  # seconds
-_COLUMNS = ("Verb", "Input", "Command, s", "Its CPU, s", "Its peak, GB", "Python, s")
+_COLUMNS = ("Verb", "Input", "Command, s", "Its CPU, s", "Its peak, GB", "Python, s", "Busy")
 
 
 class Bench:
@@ -37,25 +38,27 @@ class Bench:
     def __init__(self, folder: Path, seed: int) -> None:
         self.folder, self._seed = folder.absolute(), seed
 
-    def command(self, case: Case, size: Size) -> measure.Cost:
+    def command(self, case: Case, size: Size, *, once: bool = False) -> measure.Cost:
         program, *words = case.words(size)
 
         def run() -> measure.Cost:
-            with self._ready(case, size):
+            with self.ready(case, size):
                 return getattr(measure, program)(*words)
 
         first = run()
-        return statistics.median_low([first, run(), run()]) if first.seconds < _SHORT else first
+        if once or first.seconds >= _SHORT:
+            return first
+        return statistics.median_low([first, run(), run()])
 
     def python(self, case: Case, size: Size) -> float:
         # TFDS prints its progress, which would land in the table.
-        with self._ready(case, size), contextlib.redirect_stdout(sys.stderr):
+        with self.ready(case, size), contextlib.redirect_stdout(sys.stderr):
             started = time.perf_counter()
             case.call(size)
             return time.perf_counter() - started
 
     @contextlib.contextmanager
-    def _ready(self, case: Case, size: Size) -> Iterator[None]:
+    def ready(self, case: Case, size: Size) -> Iterator[None]:
         out = self.folder / size.name / "out"
         # Or `train` would resume the last run.
         shutil.rmtree(out, ignore_errors=True)
@@ -74,7 +77,7 @@ class Bench:
             recipe(size, self._seed)
 
 
-def time_case(bench: Bench, case: Case, sizes: list[Size], python: bool) -> list[str]:
+def time_case(bench: Bench, case: Case, sizes: list[Size], python: bool, busy: bool) -> list[str]:
     """Prints the case's rows, and returns what is to be said below the table."""
     if python and case.warm_up:
         bench.python(case, SMALL)
@@ -83,7 +86,11 @@ def time_case(bench: Bench, case: Case, sizes: list[Size], python: bool) -> list
         seconds = f"{bench.python(case, size):.2f}" if python else ""
         cost = bench.command(case, size)
         figures = f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", f"{cost.gigabytes:.2f}"
-        _row(f"`{case.name}`", case.inputs[size is LARGE], *figures, seconds)
+        slowdown = ""
+        if busy:
+            with measure.busy_machine():
+                slowdown = f"{bench.command(case, size, once=True).seconds / cost.seconds:.1f}x"
+        _row(f"`{case.name}`", case.inputs[size is LARGE], *figures, seconds, slowdown)
         if case is ENHANCE and size is LARGE:
             from benchmarks.speed_floor import against_baseline, against_floor
 
@@ -110,6 +117,7 @@ def main(scratch: Path) -> int:
     parser.add_argument("--folder", type=Path, default=scratch, help="keeps the inputs")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(1 << 30))
     parser.add_argument("--nopython", action="store_true", help="only the commands")
+    parser.add_argument("--busy", action="store_true", help="also on a busy machine")
     options = parser.parse_args()
     cases = [case for verb in options.verbs for case in _named(verb)] if options.verbs else CASES
     if not cases:
@@ -122,7 +130,7 @@ def main(scratch: Path) -> int:
     _row(*["---"] * len(_COLUMNS))
     for case in cases:
         try:
-            notes += time_case(bench, case, sizes, not options.nopython)
+            notes += time_case(bench, case, sizes, not options.nopython, options.busy)
         except Exception:  # One broken verb should not cost the other rows.
             traceback.print_exc()
             _row(f"`{case.name}`", "failed", *[""] * (len(_COLUMNS) - 2))

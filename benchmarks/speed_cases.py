@@ -5,16 +5,24 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 import hicarn_jax
 from hicarn_jax import analysis
+from hicarn_jax.common.config_flag import load_config
+from hicarn_jax.common.intervals import read_intervals, read_loops
 from hicarn_jax.common.tracks.builds import build_sizes
 from hicarn_jax.simulation.files import HUMAN_MB
 from predtad import config
 from predtad.inputs.track_files import gather_tracks
+from predtad.pipeline.study import run_study
 from predtad.simulate import write_study
 from predtad.workflows import demo, workdir
 from predtad.workflows.changes import compare_files, find_samples
+from predtad.workflows.evaluate import evaluate
 from predtad.workflows.genes import GeneInputs, report_genes
+from predtad.workflows.perturb import perturb
 from predtad.workflows.predict import predict_files
 
 
@@ -25,10 +33,11 @@ class Size:
     contacts: float  # of the shallow map; the deep one has four times as many
     chrom: str  # for the verbs that take a region
     study: Mapping[str, int]  # PredTAD's chromosomes
+    edits: int
 
 
-SMALL = Size("small", (5,), 150_000, "chr1", {f"chr{n}": 16_000_000 for n in range(1, 21)})
-LARGE = Size("large", HUMAN_MB, 1e8, "chr21", build_sizes("hg19"))
+SMALL = Size("small", (5,), 150_000, "chr1", {f"chr{n}": 16_000_000 for n in range(1, 21)}, 10)
+LARGE = Size("large", HUMAN_MB, 1e8, "chr21", build_sizes("hg19"), 1000)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,6 +72,35 @@ def _train_enhancer(size: Size) -> None:
     settings = hicarn_jax.default_config()
     settings.data.train, settings.train.epochs = (f"deep.cool@{size.chrom}",), 3
     hicarn_jax.train_and_evaluate(settings, "out/model")
+
+
+def _write_peaks(size: Size, seed: int) -> None:
+    """Strong ones at the loops' anchors, among 15 weaker ones per Mb."""
+    loops, sizes = read_loops("deep.loops.bedpe"), hicarn_jax.open_map("deep.cool").bins.sizes
+    rng = np.random.default_rng(seed)
+    anywhere = [
+        pd.DataFrame(
+            {
+                "chrom": chrom,
+                "start": rng.integers(length - 300, size=length * 15 // 10**6),
+                "signal": 0,
+            }
+        )
+        for chrom, length in sizes.items()
+    ]
+    ends = [
+        pd.DataFrame({"chrom": loops.chrom1, "start": loops[n] + 5000, "signal": 0.8})
+        for n in ("start1", "start2")
+    ]
+    peaks = pd.concat([*anywhere, *ends], ignore_index=True).drop_duplicates()
+    peaks.insert(2, "end", peaks.start + 300)
+    peaks.signal += rng.random(len(peaks))
+    peaks.to_csv("peaks.bed", sep="\t", index=False)
+
+
+def _write_edits(size: Size, seed: int) -> None:
+    peaks = read_intervals("study/tumour.CTCF.narrowPeak").sample(size.edits, random_state=seed)
+    peaks[["chrom", "start", "end"]].to_csv("edits.bed", sep="\t", header=False, index=False)
 
 
 def _write_generator(size: Size, seed: int) -> None:
@@ -108,6 +146,10 @@ def _train_predtad(size: Size) -> None:
     workdir.train_and_evaluate(settings, "out/model")
 
 
+def _predict(out: str) -> None:
+    predict_files(out, _SIZES, gather_tracks(sheet=_SHEET, sample="tumour"))
+
+
 def _compare_samples(out: str) -> None:
     compare_files(out, _SIZES, find_samples(["normal", "tumour"], _SHEET))
 
@@ -121,11 +163,16 @@ RECIPES: dict[str, tuple[str, Callable[[Size, int], object]]] = {
         lambda _, seed: hicarn_jax.downsample("deep.cool", "shallow.cool", ratio=4, seed=seed),
     ),
     "enhanced.cool": ("shallow.cool", lambda *_: _enhance("enhanced.cool")),
+    "deep.loops.bedpe": ("deep.cool", lambda *_: None),
+    "peaks.bed": ("deep.cool", _write_peaks),
     "generator.pytorch": ("", _write_generator),
     "study": ("", lambda size, seed: write_study(Path("study"), size.study, seed=seed)),
     "changes": ("study", lambda *_: _compare_samples("changes")),
+    "predicted": ("study", lambda *_: _predict("predicted")),
+    "edits.bed": ("study", _write_edits),
 }
 
+_DEMO_STUDY = str(Path(__file__).parent.parent / "configs" / "demo.py")
 _ENHANCED = ("5 Mb, enhanced", "3 Gb, enhanced")
 _STUDY = ("320 Mb, 4 tracks", "3.1 Gb, 4 tracks")
 
@@ -136,6 +183,11 @@ CASES = [
         "hicarn enhance --uncertainty",
         "shallow.cool out/map.cool",
         lambda _: _enhance("out/map.cool", uncertainty=True),
+    ),
+    Case(
+        "hicarn enhance --tracks=CTCF=peaks.bed",
+        "shallow.cool out/map.cool",
+        lambda _: _enhance("out/map.cool", tracks={"CTCF": "peaks.bed"}),
     ),
     Case(
         "hicarn enhance --adapt",
@@ -172,6 +224,16 @@ CASES = [
         "hicarn loops",
         "shallow.cool out/loops.bedpe",
         lambda _: analysis.call_loops("shallow.cool", "out/loops.bedpe"),
+    ),
+    Case(
+        "hicarn loops --tracks=CTCF=peaks.bed",
+        "shallow.cool out/loops.bedpe",
+        lambda _: analysis.call_loops("shallow.cool", "out/l.bedpe", tracks={"CTCF": "peaks.bed"}),
+    ),
+    Case(
+        "hicarn pileup",
+        "shallow.cool --loops=deep.loops.bedpe --out=out/piles",
+        lambda _: analysis.pileup("shallow.cool", "out/piles", loops="deep.loops.bedpe"),
     ),
     Case(
         "hicarn structure",
@@ -223,8 +285,20 @@ CASES = [
     Case(
         "predtad predict",
         f"out/tumour --assembly={_SIZES} --sheet={_SHEET} --sample=tumour",
-        lambda _: predict_files("out/tumour", _SIZES, gather_tracks(sheet=_SHEET, sample="tumour")),
+        lambda _: _predict("out/tumour"),
         _STUDY,
+    ),
+    Case(
+        "predtad evaluate",
+        "predicted study/tumour.boundaries.bed",
+        lambda _: evaluate("predicted", "study/tumour.boundaries.bed"),
+        _STUDY,
+    ),
+    Case(
+        "predtad perturb",
+        "predicted edits.bed --action=remove --out=out/edits",
+        lambda _: perturb("predicted", "edits.bed", action="remove", out="out/edits"),
+        ("320 Mb, 10 edits", "3.1 Gb, 1,000 edits"),
     ),
     Case(
         "predtad compare",
@@ -237,6 +311,13 @@ CASES = [
         f"changes out/genes {_flags(_GENES)}",
         lambda _: report_genes("changes", "out/genes", GeneInputs(**_GENES)),
         ("320 Mb, 4,000 genes", "3.1 Gb, 38,000 genes"),
+    ),
+    Case(
+        "predtad pipeline",
+        f"--config={_DEMO_STUDY} --workdir=out/all",
+        lambda _: run_study(load_config(_DEMO_STUDY), "out/all"),
+        ("configs/demo.py",),
+        warm_up=False,
     ),
     Case(
         "predtad demo", "out/demo", lambda _: demo.run_demo("out/demo"), ("Its own",), warm_up=False

@@ -1,58 +1,70 @@
 """The recipes of the three shipped models.
 
-    hicarn train --config=configs/shipped.py:base --config.data_dir=DATA --workdir=runs/base
     hicarn train --config=configs/shipped.py --config.data_dir=DATA --workdir=runs/multiscale
-    hicarn train --config=configs/shipped.py:hicarn1 --config.data_dir=DATA --workdir=runs/hicarn1
-    hicarn train --config=configs/shipped.py:hicarn2 --config.data_dir=DATA --workdir=runs/hicarn2
 
-The second goes on from the first, and takes 40 minutes on a CPU core. The others take 5 to 8
-minutes on an H100, with --config.data.workers=8. Expect a validation deviance near 1.573 for base
-and multiscale, and an SSIM near 0.940 for hicarn1 and 0.933 for hicarn2.
+This one run makes the default model from random weights, in two hours of one CPU core. Expect a
+validation deviance near XXX. For the paper's models, put `:base`, then `:hicarn1`, then `:hicarn2`
+after the file's name, each with the workdir runs/NAME. `base` takes minutes on an H100, and the
+others half an hour on a core. Expect a validation SSIM near YYY.
 """
 
 from ml_collections import ConfigDict
 
 from hicarn_jax.config import default_config
 
-_MULTISCALE_DATA = {"data.coarsen": (2, 3, 5, 10), "data.simulated_mb": 1500}
-_CHANGES: dict[str, dict[str, object]] = {
-    "base": {
-        **_MULTISCALE_DATA,
-        "model.error_channels": 0,
-        "train.epochs": 240,
-        "train.validate_every": 20,
-    },
+_VALIDATION = (
+    "hic/train/mouse_gonad_Sox9.cool",
+    "hic/train/unknown_five_ends.cool@chr5_*",
+    "hic/train/GM12878_chr15_domains.cool@chr15_8[69]*+chr15_9*+chr15_10*",
+)
+_ALL_MAPS = {
+    "data.train": ("hic/train/*.cool", "hic/train25kb/*.cool"),
+    "data.validation": (*_VALIDATION, "hic/train25kb/K562.cool@chr18"),
+    "data.own_resolutions": True,
+}
+_TUNING = {**_ALL_MAPS, "data.thin_first": True, "train.epochs": 1, "train.batch_size": 8}
+_RECIPES: dict[str, dict[str, object]] = {
     "multiscale": {
-        **_MULTISCALE_DATA,
-        "train.start_from": "runs/base",
-        "train.epochs": 32,
+        **_ALL_MAPS,
+        "data.coarsen": (2, 4, 10),
+        "data.simulated_mb": 1000,
+        "data.artefacts": 0.09,
+        "train.muon": True,
+        "train.epochs": 105,
         "train.batch_size": 8,
-        "train.learning_rate": 6e-4,
-        "train.validate_every": 4,
+        "train.weight_decay": 0.1,
     },
-    "hicarn1": {
+    "base": {
+        "data.train": ("hic/train/*.cool",),
+        "data.validation": _VALIDATION,
         "data.copies": 6,
         "train.epochs": 50,
         "train.decay_every": 20,
         "train.validate_every": 2,
     },
+    "hicarn1": {
+        **_TUNING,
+        "data.copies": 2,
+        "train.start_from": "runs/base",
+        "train.learning_rate": 2e-4,
+        "train.averaging": 0.995,
+    },
     "hicarn2": {
-        "data.copies": 6,
-        "train.epochs": 20,
-        "train.decay_every": 10,
-        "train.learning_rate": 1e-4,
+        **_TUNING,
+        "data.train": (
+            "hic/train/*_domains.cool",
+            "hic/train/[KLm]*.cool",
+            "hic/train25kb/G*.cool",
+        ),
         "train.start_from": "hicarn1",
+        "train.learning_rate": 5e-5,
+        "train.averaging": 0.99,
     },
 }
 
 
 def get_config(recipe: str = "multiscale") -> ConfigDict:
-    config = default_config("multiscale" if recipe == "base" else recipe)
-    config.data.train = ("hic/train/*.cool",)
-    config.data.validation = (
-        "hic/train/mouse_gonad_Sox9.cool",
-        "hic/train/unknown_five_ends.cool@chr5_*",
-        "hic/train/GM12878_chr15_domains.cool@chr15_8[69]*+chr15_9*+chr15_10*",
-    )
-    config.update_from_flattened_dict(_CHANGES[recipe])
+    config = default_config("hicarn1" if recipe == "base" else recipe)
+    config.data.loader = "numpy"
+    config.update_from_flattened_dict(_RECIPES[recipe])
     return config

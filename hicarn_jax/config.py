@@ -18,6 +18,7 @@ _SHARED: dict[str, dict[str, Any]] = {
         "train": (),
         "validation": (),
         "resolution": 10_000,
+        "own_resolutions": False,
         "loader": "tfds",
         "workers": 0,
         "cache_dir": "",
@@ -45,14 +46,17 @@ _MULTISCALE: dict[str, dict[str, Any]] = {
         "channels": (32, 48, 64),
         "blocks": (1, 1, 3),
         "near_blocks": 2,
+        "fine_diagonals": 56,
         "bin_channels": 48,
         "error_channels": 16,
+        "sees_bin_size": True,
     },
     "data": {
         "rows": 192,
         "coarsen": (2, 5),
         "simulated_mb": 0,
         "augment": True,
+        "artefacts": 0.0,
         "least_share": 0.0,
         "diagonals": 0,
     },
@@ -60,6 +64,7 @@ _MULTISCALE: dict[str, dict[str, Any]] = {
         "epochs": 100,
         "batch_size": 16,
         "learning_rate": 2e-3,
+        "muon": False,
         "weight_decay": 0.05,
         "averaging": 0.998,
         "validate_every": 5,
@@ -68,15 +73,27 @@ _MULTISCALE: dict[str, dict[str, Any]] = {
 
 _HICARN1: dict[str, dict[str, Any]] = {
     "model": {"channels": 64, "blocks": 5},
-    "data": {"ratio": 16, "input_clamp": 100, "target_clamp": 255, "copies": 1},
+    "data": {
+        "ratio": 16,
+        "input_clamp": 100,
+        "target_clamp": 255,
+        "copies": 1,
+        "thin_first": False,
+    },
     "loss": {"perceptual": 1e-3, "total_variation": 2e-8, "vgg_weights": ""},
-    "train": {"epochs": 100, "batch_size": 64, "learning_rate": 1e-3, "decay_every": 30},
+    "train": {
+        "epochs": 100,
+        "batch_size": 64,
+        "learning_rate": 1e-3,
+        "decay_every": 30,
+        "averaging": 0.0,
+    },
 }
 
 _HICARN2: dict[str, dict[str, Any]] = {
     **_HICARN1,
     "model": {**_HICARN1["model"], "discriminator_channels": 64},
-    "loss": {**_HICARN1["loss"], "adversarial": 1e-3},
+    "loss": {**_HICARN1["loss"], "adversarial": 1e-3, "adversarial_limit": 0.05},
 }
 
 

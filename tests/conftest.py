@@ -1,3 +1,4 @@
+import importlib.metadata
 import logging
 import os
 import types
@@ -9,7 +10,10 @@ import hicarn_jax
 from hicarn_jax.common.verbs import dispatch
 
 # The tests' programs are small, and optimising them takes far longer than running them.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+_FLAGS = "--xla_backend_optimization_level=0"
+if importlib.metadata.version("jaxlib").startswith("0.10."):  # XLA aborts at a flag that it lacks
+    _FLAGS += " --xla_cpu_use_fusion_emitters=false"
+os.environ.setdefault("XLA_FLAGS", _FLAGS)
 
 
 @pytest.fixture(scope="session")

@@ -70,7 +70,6 @@ CONFIG = define_config(FLAGS, "A config file, whose `enhance` section sets the f
 
 
 def main(source: str, target: str) -> None:
-    from hicarn_jax.common.tracks.files import parse_tracks, resolve
     from hicarn_jax.config import METHODS, completed, default_config
     from hicarn_jax.inference.enhance_file import enhance
 
@@ -83,9 +82,13 @@ def main(source: str, target: str) -> None:
     ):
         options["model"] = folder
     options["resolution"] = options["resolution"] or None
-    if not FLAGS["tracks"].present:
-        options["tracks"] = parse_tracks(options["tracks"], config.data_dir)
-    options["motifs"] = resolve(options["motifs"], config.data_dir) if options["motifs"] else None
+    options["motifs"] = options["motifs"] or None
+    if options["tracks"] or options["motifs"]:
+        from hicarn_jax.common.tracks.files import parse_tracks, resolve
+
+        if not FLAGS["tracks"].present:
+            options["tracks"] = parse_tracks(options["tracks"], config.data_dir)
+        options["motifs"] = options["motifs"] and resolve(options["motifs"], config.data_dir)
     options.update({name: FLAGS[name].value for name in options if FLAGS[name].present})
     record = enhance(source, target, **options)
     if tuning := record.adaptation:

@@ -1,6 +1,7 @@
-"""Work that runs ahead of its consumer, with a bound on how far."""
+"""How many threads work, and work that runs ahead of its consumer."""
 
 import collections
+import functools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -12,14 +13,27 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+@functools.cache
 def usable_cores() -> int:
-    """On a cluster this is the job's share, not the whole node."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The job's share, by its affinity and its container's quota, and not the whole node."""
+    import joblib
+
+    return joblib.cpu_count()
 
 
-def single_threaded_blas() -> threadpoolctl.threadpool_limits:
-    """Our NumPy products are small, and BLAS threads that spin after them starve other work."""
-    return threadpoolctl.threadpool_limits(1, "blas")
+def keep_to_share() -> None:
+    """For a command, before its libraries load and start a thread for each core of the node."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # LightGBM's and Arrow's, XLA's, and TensorFlow's.
+    for name in ("OMP_NUM_THREADS", "PJRT_NPROC", "TF_NUM_INTRAOP_THREADS"):
+        os.environ.setdefault(name, str(usable_cores()))
+
+
+def limited_threads() -> threadpoolctl.threadpool_limits:
+    """One for BLAS, as our products are small and its threads spin; the share for OpenMP."""
+    pools = threadpoolctl.ThreadpoolController()
+    openmp = (pool["num_threads"] for pool in pools.select(user_api="openmp").info())
+    return pools.limit(limits={"blas": 1, "openmp": min([usable_cores(), *openmp])})
 
 
 def map_ahead(

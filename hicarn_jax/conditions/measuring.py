@@ -14,7 +14,7 @@ from tqdm.auto import tqdm
 from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import plain_name
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
+from hicarn_jax.common.threads import limited_threads, map_ahead, usable_cores
 from hicarn_jax.conditions.agreement import coarse, correlations
 from hicarn_jax.conditions.finding import Finder, Positions
 from hicarn_jax.conditions.overall import reads_by_distance
@@ -76,7 +76,7 @@ def measure_study(
     finder = Finder(study.bins, reach, lists, guide, blacklist, step)
     measurer = _Measurer(study, finder, [map_scatter(one) for one in study.maps], seed)
     found = map_ahead(measurer, long_enough, min(usable_cores(), _MOST_WORKERS))
-    with single_threaded_blas():
+    with limited_threads():
         bar = tqdm(found, "Comparing", len(long_enough), leave=False, delay=2, disable=None)
         parts = [part for part in bar if part]
     if not parts:

@@ -127,9 +127,8 @@ def with_band(chunks: Iterable[Pixels], band: Band, span: range) -> Iterator[Pix
         for start in range(done, stop, step):
             end = min(start + step, stop)
             inside = to_pixels(band.counts[start - span.start : end - span.start], start)
-            yield _interleaved(
-                inside, outside.where(slice(*outside.row.searchsorted([start, end])))
-            )
+            bounds = outside.row.searchsorted(np.array([start, end], outside.row.dtype))
+            yield _interleaved(inside, outside.where(slice(*bounds)))
 
     for chunk in (chunk for chunk in chunks if len(chunk.row)):
         outside = (chunk.column - chunk.row >= band.width) | (chunk.column >= span.stop)
@@ -140,7 +139,10 @@ def with_band(chunks: Iterable[Pixels], band: Band, span: range) -> Iterator[Pix
 
 def _interleaved(near: Pixels, far: Pixels) -> Pixels:
     """Within a row, every far pixel follows every near one; so no sort is needed."""
-    places = near.row.searchsorted(far.row, "right") + np.arange(len(far.row))
+    if not len(far.row):
+        return near
+    rows = np.arange(far.row[0], far.row[-1] + 1, dtype=near.row.dtype)
+    places = near.row.searchsorted(rows, "right")[far.row - rows[0]] + np.arange(len(far.row))
     is_near = np.ones(len(near.row) + len(far.row), bool)
     is_near[places] = False
     merged = Pixels(*(np.empty(len(is_near), field.dtype) for field in near))

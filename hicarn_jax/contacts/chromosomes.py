@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 from hicarn_jax.common.chroms import Chroms, plain_name
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length, to_bp
-from hicarn_jax.common.threads import map_ahead, single_threaded_blas, usable_cores
+from hicarn_jax.common.threads import limited_threads, map_ahead, usable_cores
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.hot_pixels import tamed
@@ -59,7 +59,7 @@ def each_chromosome(
     results = map_ahead(run, map(read, long_enough), workers)
     total = sum(len(spans[chrom]) for chrom in long_enough)
     with (
-        single_threaded_blas(),
+        limited_threads(),
         tqdm(
             total=total, desc=doing, unit="bin", unit_scale=True, leave=False, delay=2, disable=None
         ) as bar,

@@ -11,12 +11,14 @@ _KNOT_RATIO = 1.35
 _DECAY_STIFFNESS = 300.0
 _CALIBRATION_STIFFNESS = 3000.0
 _RIDGE = 1e-3
+_MISSED_READS = 20
 
 
 def distance_decay(band: Band, affinity: np.ndarray | None = None) -> np.ndarray:
     """The smoothed mean count at each separation, between mappable bins.
 
-    Empty diagonals before the first contact were removed by some pipeline, and get zero.
+    Empty diagonals before the first contact were removed by some pipeline, and get zero. So do
+    those after the last, if they should have many reads.
     `affinity` is a factor of each pixel's that is known already.
     """
     observed = band.counts.sum(axis=0, dtype=np.float64)
@@ -25,9 +27,19 @@ def distance_decay(band: Band, affinity: np.ndarray | None = None) -> np.ndarray
     guess = kept / np.maximum(np.arange(band.width), 0.3)
     mappable = outer(band.mask, band.width)
     pairs = np.count_nonzero(mappable, 0) if affinity is None else (mappable * affinity).sum(0)
+    guess[_cut_off(observed, guess * pairs) :] = 0
     return (guess * smooth_ratio(observed, guess * pairs, stiffness=_DECAY_STIFFNESS)).astype(
         np.float32
     )
+
+
+def _cut_off(observed: np.ndarray, expected: np.ndarray) -> int:
+    """The number of diagonals that were stored, going by reads that stop all at once."""
+    end = len(np.trim_zeros(observed, "b"))
+    span = min(len(observed) - end, 1 + end // 10)
+    before, after = slice(max(end - span, 0), end), slice(end, end + span)
+    missing = observed[before].sum() * expected[after].sum() / max(expected[before].sum(), 1e-30)
+    return end if missing > _MISSED_READS else len(observed)
 
 
 def smooth_ratio(observed: np.ndarray, expected: np.ndarray, *, stiffness: float) -> np.ndarray:

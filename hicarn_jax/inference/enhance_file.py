@@ -3,19 +3,16 @@
 import dataclasses
 import logging
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from hicarn_jax.callers.loops.genome import weight_of
-from hicarn_jax.callers.loops.guide import Guide
 from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.tables import Source, label_of
 from hicarn_jax.common.threads import map_ahead
-from hicarn_jax.common.tracks.files import Tracks, replicates_of
 from hicarn_jax.common.version import __version__
 from hicarn_jax.config import DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band, with_band
@@ -34,10 +31,15 @@ from hicarn_jax.inference.enhancer import (
     check_depth_factor,
     enhanced_distance,
 )
-from hicarn_jax.inference.guiding import guided
 from hicarn_jax.io.read import MapSource, open_map
 from hicarn_jax.io.write import check_target, create_map, holds_one_chromosome, is_cooler
 from hicarn_jax.methods.base import MIN_BINS, Estimate
+
+# Tracks need pandas and SciPy, which take a third of a small job's time to load.
+if TYPE_CHECKING:
+    from hicarn_jax.common.tables import Source
+    from hicarn_jax.common.tracks.files import Tracks
+    from hicarn_jax.inference.guiding import Guidance
 
 ERROR_COLUMN = "standard_error"
 
@@ -58,8 +60,8 @@ def enhance(
     paper_tiles: bool = False,
     adapt: bool = False,
     uncertainty: bool = False,
-    tracks: Tracks | None = None,
-    motifs: Source | None = None,
+    tracks: "Tracks | None" = None,
+    motifs: "Source | None" = None,
     progress: bool = True,
 ) -> Enhancement:
     """Writes a copy of a map with expected counts in place of its reads.
@@ -99,8 +101,11 @@ def enhance(
     if holds_one_chromosome(target):
         contacts = only_chroms(contacts, chroms)
     bins, chosen, weights = contacts.bins, contacts.select(chroms), contacts.weights()
-    files = [file for own in replicates_of(tracks or {}).values() for file in own]
-    guide = Guide.read(files, motifs, contacts)
+    guidance = None
+    if tracks or motifs is not None:
+        from hicarn_jax.inference.guiding import Guidance
+
+        guidance = Guidance(tracks or {}, motifs, contacts, chosen)
     enhancer = as_enhancer(model, paper_tiles)
     enhancer.check_resolution(bins.resolution)
     if uncertainty:
@@ -116,7 +121,7 @@ def enhance(
         columns=contacts.bin_columns(),
         inputs=[contacts.path],
     ) as writer:
-        adaptation, weight = None, weight_of(guide, contacts, chosen) if guide else 0.0
+        adaptation = None
         if adapt:
             from hicarn_jax.inference.adaptation import adapted
 
@@ -132,8 +137,7 @@ def enhance(
             uncertainty,
             # Rounding drops pixels that had reads.
             keeps_reads=is_cooler(target) and not integer,
-            guide=guide if weight else Guide(),
-            weight=weight,
+            guidance=guidance,
         )
         with tqdm(
             total=len(bins) * bins.resolution,
@@ -157,9 +161,7 @@ def enhance(
             chroms=tuple(run.enhanced),
             adaptation=adaptation,
             scatter=run.scatter,
-            tracks=tuple(f"{file.track}={label_of(file.source)}" for file in files),
-            motifs=None if motifs is None else label_of(motifs),
-            prior_weight=weight if files else None,
+            **(guidance.provenance if guidance else {}),
         )
         writer.metadata.update(record.as_metadata())
     if run.too_short:
@@ -182,8 +184,7 @@ class _GenomePass:
     integer: bool
     uncertainty: bool
     keeps_reads: bool
-    guide: Guide
-    weight: float
+    guidance: "Guidance | None"
     reads: int = 0
     enhanced: dict[str, tuple[float, int]] = dataclasses.field(default_factory=dict)
     too_short: list[str] = dataclasses.field(default_factory=list)
@@ -222,8 +223,8 @@ class _GenomePass:
         estimate = self.enhancer.estimate(
             band, self.width, self.scatter, uncertainty=self.uncertainty
         )
-        if pairs := self.guide.pairs(chrom):
-            estimate = guided(estimate, band, self.scatter, pairs, self.weight)
+        if self.guidance:
+            estimate = self.guidance.corrected(chrom, estimate, band, self.scatter)
         return estimate, np.ascontiguousarray(band.counts[:, : self.width])
 
     def _chromosome(

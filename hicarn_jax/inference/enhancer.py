@@ -8,7 +8,7 @@ import numpy as np
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.lengths import Length, to_bp
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.threads import single_threaded_blas
+from hicarn_jax.common.threads import limited_threads
 from hicarn_jax.config import DEFAULT_MAX_DISTANCE, DEFAULT_MODEL
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.hot_pixels import hot_pixels, tamed
@@ -119,7 +119,7 @@ class Enhancer:
         first, stop = band.covered
         counts = band.counts[first:stop, : self.context_width(width)]
         reads = Band(counts if scatter == 1 else counts / scatter, band.resolution)
-        with single_threaded_blas():
+        with limited_threads():
             estimate = self._enhance(reads, width, uncertainty)
         if not np.isfinite(estimate.rates.max()):
             raise InputError(f"the model {self.checkpoint.name} gives values that are not finite.")

@@ -1,13 +1,20 @@
 """Corrects an enhanced band where ChIP-seq peaks say more of a loop than the reads alone did."""
 
+import functools
+from typing import Any
+
 import numpy as np
 
-from hicarn_jax.callers.loops.guide import PriorBand
+from hicarn_jax.callers.loops.genome import weight_of
+from hicarn_jax.callers.loops.guide import Guide, PriorBand
 from hicarn_jax.callers.loops.network import output, shipped
 from hicarn_jax.callers.loops.prior import SITE_SIZE, Pairs
 from hicarn_jax.callers.loops.sums import RectangleSums
+from hicarn_jax.common.tables import Source, label_of
+from hicarn_jax.common.tracks.files import Tracks, replicates_of
 from hicarn_jax.contacts.band import Band
 from hicarn_jax.contacts.coarsening import coarser_band
+from hicarn_jax.contacts.contact_map import ContactMap
 from hicarn_jax.contacts.decay import calibrated
 from hicarn_jax.contacts.expected import Expected
 from hicarn_jax.contacts.hot_pixels import tamed
@@ -17,6 +24,34 @@ _FIRST_DIAGONAL = 3
 _EDGES = np.array([-9, -4, -1, 0, 1, 2, 5, 10])  # of a grid of cells around a pixel
 _PIXELS_AT_ONCE = 1 << 13
 _MOST_LOG_GAIN = 1.5
+
+
+class Guidance:
+    """One map's tracks, and how far its reads agree with them."""
+
+    def __init__(
+        self, tracks: Tracks, motifs: Source | None, contacts: ContactMap, chroms: list[str]
+    ) -> None:
+        self._files = [file for own in replicates_of(tracks).values() for file in own]
+        self._motifs, self._contacts, self._chroms = motifs, contacts, chroms
+        self._guide = Guide.read(self._files, motifs, contacts)
+
+    @functools.cached_property
+    def _weight(self) -> float:
+        return weight_of(self._guide, self._contacts, self._chroms) if self._guide else 0.0
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """Its fields of an `Enhancement`."""
+        return {
+            "tracks": tuple(f"{file.track}={label_of(file.source)}" for file in self._files),
+            "motifs": None if self._motifs is None else label_of(self._motifs),
+            "prior_weight": self._weight if self._files else None,
+        }
+
+    def corrected(self, chrom: str, estimate: Estimate, reads: Band, scatter: float) -> Estimate:
+        pairs = self._guide.pairs(chrom) if self._weight else None
+        return guided(estimate, reads, scatter, pairs, self._weight) if pairs else estimate
 
 
 def guided(

@@ -9,12 +9,14 @@ from typing import Any
 
 import h5py
 import numpy as np
+from isal import isal_zlib
 
 from hicarn_jax.common.errors import InputError, damaged, listing
 from hicarn_jax.contacts.bins import BinColumn, Bins, Pixels, varying_bins
 from hicarn_jax.contacts.coarsening import CoarsenedMap
 from hicarn_jax.contacts.contact_map import ContactMap, Weights, check_values, parse_metadata
 from hicarn_jax.contacts.limits import check_bins
+from hicarn_jax.io.hdf5_columns import read_column
 from hicarn_jax.io.spool import Spool, SpooledMap, places
 
 CHUNK_PIXELS = 1 << 19
@@ -69,7 +71,7 @@ def _opened(path: Path, group: str) -> Iterator[h5py.Group]:
     try:
         with h5py.File(path) as file:
             yield file[group]
-    except (OSError, KeyError) as error:
+    except (OSError, KeyError, RuntimeError, isal_zlib.error) as error:
         raise damaged(path, error) from error
 
 
@@ -151,7 +153,8 @@ class CoolMap(ContactMap):
         starts = self._row_starts[first : stop + 1]
         with _opened(self.path, self._group) as file:
             column, value = (
-                file["pixels"][name][starts[0] : starts[-1]] for name in ("bin2_id", self._values)
+                read_column(file["pixels"][name], starts[0], starts[-1])
+                for name in ("bin2_id", self._values)
             )
         if len(value) < starts[-1] - starts[0] or column.max() >= len(self.bins):
             raise damaged(self.path, ValueError("its pixels do not match its index"))

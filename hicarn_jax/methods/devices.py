@@ -14,6 +14,8 @@ from hicarn_jax.common.threads import map_ahead, usable_cores
 Arrays = dict[str, np.ndarray]
 
 _MOST_THREADS = 8  # each holds a batch's activations
+# Higher levels take a third longer to compile, and run no faster.
+_CPU_OPTIONS = {"xla_backend_optimization_level": 1}
 
 
 class Runner:
@@ -33,7 +35,8 @@ class Runner:
         self._threads = min(usable_cores(), _MOST_THREADS) if on_cpu else 2
         self._network = jax.pmap(network, devices=jax.local_devices())
         self._params = jax_utils.replicate(params)
-        self._seen_shapes: set[tuple] = set()
+        self._compiled: dict[tuple, jax.stages.Compiled] = {}
+        self._options: Any = _CPU_OPTIONS if on_cpu else None
         self._compiling = threading.Lock()
 
     def map(self, inputs: Iterable[Arrays]) -> Iterator[np.ndarray]:
@@ -45,12 +48,12 @@ class Runner:
 
     def _run(self, group: list[Arrays]) -> np.ndarray:
         batch = split_for_devices(stack(group), *self._shape)
+        shapes = tuple(array.shape for array in batch.values())
         with self._compiling:
-            shapes = tuple(array.shape for array in batch.values())
-            first = shapes not in self._seen_shapes
-            self._seen_shapes.add(shapes)
-            outputs = self._network(self._params, batch) if first else None
-        result = np.asarray(self._network(self._params, batch) if outputs is None else outputs)
+            if shapes not in self._compiled:
+                lowered = self._network.lower(self._params, batch)
+                self._compiled[shapes] = lowered.compile(self._options)
+        result = np.asarray(self._compiled[shapes](self._params, batch))
         return result.reshape(-1, *result.shape[2:])[: len(group)]
 
 

@@ -19,7 +19,7 @@ gcs_utils._is_gcs_disabled = True
 
 _NOT_IN_RECORDS = (
     *("train", "validation", "loader", "workers", "cache_dir"),
-    *("rows", "augment", "least_share", "diagonals"),
+    *("rows", "augment", "artefacts", "least_share", "diagonals"),
 )
 
 

@@ -15,7 +15,12 @@ from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
 from hicarn_jax.config import completed
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+# The fields that each format added to a multiscale model, as earlier formats had them.
+ADDED_FIELDS: dict[int, dict[str, Any]] = {
+    2: {"error_channels": 0},
+    3: {"fine_diagonals": 0, "sees_bin_size": False},
+}
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 
 # Orbax saves a JSON item as <item>/metadata.
@@ -101,8 +106,9 @@ def read_description(step: Path) -> Description:
         fields = json.loads((step / _DESCRIPTION).read_text())
         if fields["format_version"] > FORMAT_VERSION:
             raise InputError(f"{step} was saved by a newer hicarn-jax. Upgrade to open it.")
-        if fields["format_version"] == 1 and fields["config"]["method"] == "multiscale":
-            fields["config"]["model"]["error_channels"] = 0
+        for version, absent in ADDED_FIELDS.items():
+            if fields["format_version"] < version and fields["config"]["method"] == "multiscale":
+                fields["config"]["model"].update(absent)
         fields.update({name: tuple(fields[name]) for name in ("depth_range", "trained_on")})
         return Description(**fields)
     except (json.JSONDecodeError, KeyError, TypeError) as error:

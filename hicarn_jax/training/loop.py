@@ -18,17 +18,17 @@ from ml_collections import ConfigDict
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.threads import single_threaded_blas
+from hicarn_jax.common.threads import limited_threads
 from hicarn_jax.config import completed
 from hicarn_jax.methods import build_method
 from hicarn_jax.methods.base import Method, Tree
 from hicarn_jax.methods.devices import Arrays, stack
 from hicarn_jax.training import steps
-from hicarn_jax.training.checkpoint import Checkpoint, Description, load_checkpoint
+from hicarn_jax.training.checkpoint import ADDED_FIELDS, Checkpoint, Description, load_checkpoint
 from hicarn_jax.training.data import Data, Share, validation_examples
 from hicarn_jax.training.loaders import load_data
 from hicarn_jax.training.logs import Logs
-from hicarn_jax.training.workdir import Workdir, as_begun
+from hicarn_jax.training.workdir import Workdir, as_begun, keep_absent
 
 _log = logging.getLogger(__name__)
 
@@ -51,10 +51,10 @@ def train_and_evaluate(
     for field in ("epochs", "batch_size", "validate_every"):
         if config.train[field] < 1:
             raise InputError(f"train.{field} is 1 or more, not {config.train[field]}.")
-    method = build_method(config)
+    start, method = _start(config), build_method(config)
     with contextlib.closing(Logs(path / "logs")) as logs:
         try:
-            return train(method, path, data, start=_start(config), logs=logs)
+            return train(method, path, data, start=start, logs=logs)
         except _Terminated as stop:
             _log.warning(f"Saved at step {stop.step}. The same command resumes the run.")
             raise
@@ -72,7 +72,7 @@ def train(
     folder = Workdir(workdir, method.config, method.score)
     constants = jax_utils.replicate(method.constants())
     data = data or load_data(method, workdir)
-    with single_threaded_blas():
+    with limited_threads():
         _Run(method, data, folder, constants, start and start.params, logs).finish()
     assert folder.best
     return folder.best
@@ -177,10 +177,11 @@ class _Run:
 
 
 def _start(config: ConfigDict) -> Checkpoint | None:
-    """The model that `train.start_from` names, if any."""
+    """The model that `train.start_from` names, if any. `config` takes on an earlier layout."""
     if not config.train.start_from:
         return None
     start = load_checkpoint(config.train.start_from)
+    keep_absent(config, start.config.model, ADDED_FIELDS[3])
     # A network may gain its errors' layers, which start with no effect on its rates.
     free = {"dtype", "discriminator_channels"}
     free |= set() if start.config.model.get("error_channels") else {"error_channels"}

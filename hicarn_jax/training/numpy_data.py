@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from hicarn_jax.common.threads import map_ahead, single_threaded_blas
+from hicarn_jax.common.threads import limited_threads, map_ahead
 from hicarn_jax.methods.base import Method
 from hicarn_jax.methods.devices import Arrays, stack
 from hicarn_jax.training.data import Data, Share, nth_example
@@ -62,7 +62,7 @@ def _shuffled(length: int, seed: int, epoch: int) -> np.ndarray:
 def _adopt(data: NumpyData) -> None:
     global _worker_data
     _worker_data = data
-    single_threaded_blas()
+    limited_threads()
     # A scheduler signals the whole job, but the trainer needs batches until it has saved.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

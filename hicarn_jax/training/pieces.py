@@ -56,7 +56,7 @@ def split_records(method: Method, pieces: Sequence[Piece], split: str) -> Iterat
     chroms: dict[Path, list[str]] = {}
     for piece in (piece for piece in pieces if piece.chrom):
         chroms.setdefault(piece.path, []).append(piece.chrom)
-    maps = {path: open_map(path, config.data.resolution, names) for path, names in chroms.items()}
+    maps = {path: open_map(path, _resolution(config), names) for path, names in chroms.items()}
     weights = {path: contacts.weights() for path, contacts in maps.items()}
 
     def records_of(piece: Piece) -> Iterator[Arrays]:
@@ -87,6 +87,10 @@ def split_records(method: Method, pieces: Sequence[Piece], split: str) -> Iterat
         yield from method.extra_records(np.random.default_rng(config.seed))
 
 
+def _resolution(config: ConfigDict) -> int | None:
+    return None if config.data.own_resolutions else config.data.resolution
+
+
 def _bounds(mask: np.ndarray, part: str) -> tuple[int, int]:
     mappable = np.flatnonzero(mask)
     if not len(mappable):
@@ -107,11 +111,11 @@ def _expand(entries: Sequence[str], config: ConfigDict) -> list[Piece]:
         if not found:
             raise InputError(f"no file {folder / files}. Is --config.data_dir right?")
         for path in ((folder / name).resolve() for name in found):
-            pieces += _pieces_of(path, chroms.split("+"), config.data.resolution)
+            pieces += _pieces_of(path, chroms.split("+"), _resolution(config))
     return list(dict.fromkeys(pieces))
 
 
-def _pieces_of(path: Path, patterns: Sequence[str], resolution: int) -> Iterator[Piece]:
+def _pieces_of(path: Path, patterns: Sequence[str], resolution: int | None) -> Iterator[Piece]:
     if _holds_tiles(path):
         yield Piece(path)
         return

@@ -11,6 +11,7 @@ from ml_collections import ConfigDict
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.config import completed
 from hicarn_jax.training.checkpoint import (
+    ADDED_FIELDS,
     Description,
     newest_step,
     read_description,
@@ -60,12 +61,20 @@ class Workdir:
 
 
 def as_begun(config: ConfigDict, path: Path) -> ConfigDict:
-    """A run that began with no layers for standard errors, as in format 1, ends with none."""
+    """A run that began in an earlier format ends without the layers that later ones added."""
     last = newest_step(path / "last")
     began = read_description(last).config if last else {}
-    if began.get("method") == config.method and began["model"].get("error_channels") == 0:
-        config.model.error_channels = 0
+    if began.get("method") == config.method:
+        for added in ADDED_FIELDS.values():
+            keep_absent(config, began["model"], added)
     return config
+
+
+def keep_absent(config: ConfigDict, model: Mapping[str, Any], fields: Mapping[str, Any]) -> None:
+    """Sets those of `fields` in `config` that have the same values in `model`."""
+    for field, absent in fields.items():
+        if field in config.model and model.get(field) == absent:
+            config.model[field] = absent
 
 
 def stored_settings(config: ConfigDict) -> dict[str, Any]:

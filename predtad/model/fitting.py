@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.threads import single_threaded_blas
+from hicarn_jax.common.threads import limited_threads
 from hicarn_jax.common.tracks.peaks import Peaks
 from predtad.features.paper import CHROMOSOME
 from predtad.model.calibration import Calibration
@@ -42,10 +42,11 @@ def fit(
         )
     bins = sampled_bins(genome, split.chroms, examples[0].features.stride)
     features = names or _all_features(examples, settings)
-    booster, out_of_fold = fit_trees(examples, split, bins, features, settings)
+    with limited_threads():
+        booster, out_of_fold = fit_trees(examples, split, bins, features, settings)
     networks = None
     if is_context and settings.epochs and not names:
-        with single_threaded_blas():
+        with limited_threads():
             networks, others = fit_networks(examples, split, bins, settings)
         out_of_fold = [blended(*pair) for pair in zip(out_of_fold, others, strict=True)]
     if settings.folds:

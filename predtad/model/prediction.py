@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from hicarn_jax.common.errors import InputError, listing
-from hicarn_jax.common.threads import single_threaded_blas
+from hicarn_jax.common.threads import limited_threads
 from hicarn_jax.common.tracks.checks import check_on_motifs
 from hicarn_jax.common.tracks.files import TrackFile, unknown_track
 from hicarn_jax.common.tracks.peaks import Peaks
@@ -108,7 +108,7 @@ def site_probability(model: Model, genome: Genome, marks: Mapping[str, Marks]) -
     scores = np.full(genome.n_bins, np.nan)
     if track := site_track(marks):
         networks, levels = model.sites or shipped_sites(), site_levels(genome, marks)
-        with single_threaded_blas():
+        with limited_threads():
             for chrom in marks[f"{track}:"].chroms:
                 scores[genome.spans[chrom]] = networks.scores(levels[genome.spans[chrom]])
     return special.expit(scores)

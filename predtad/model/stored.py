@@ -12,7 +12,7 @@ import numpy as np
 
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.common.output import PathLike
-from hicarn_jax.common.threads import single_threaded_blas
+from hicarn_jax.common.threads import limited_threads
 from predtad.features import Features
 from predtad.features.context import ContextFeatures
 from predtad.inputs.genome import Genome
@@ -50,7 +50,7 @@ class Model:
     def probability(self, features: Features, genome: Genome, chroms: list[str]) -> np.ndarray:
         """For every bin; NaN off `chroms`, which are in the genome's order."""
         parts = [sampled_bins(genome, [chrom], features.stride) for chrom in chroms]
-        with single_threaded_blas():
+        with limited_threads():
             scores = [self._scores(features, bins) for bins in parts]
         filled = every_bin(genome, np.concatenate(parts), np.concatenate(scores))
         return self.calibration.apply(genome, filled, features.shortfall)

@@ -7,6 +7,7 @@ from scipy import ndimage, stats
 from hicarn_jax.common.ranks import mean_ranks
 from hicarn_jax.contacts import windows
 from hicarn_jax.contacts.band import Band, outer
+from hicarn_jax.contacts.decay import distance_decay
 from hicarn_jax.contacts.evidence import Evidence, Kind
 from hicarn_jax.contacts.expected import Expected, balanced
 from hicarn_jax.evaluation import reproducibility
@@ -121,3 +122,14 @@ def test_smoother_keeps_the_reads_and_nears_the_rates():
     assert not smoothed[~reads.mask].any()
     errors = [((one - rates)[:, 2:] ** 2).sum() for one in (smoothed, reads.counts)]
     assert errors[0] < errors[1] / 4
+
+
+def test_diagonals_that_were_cut_off_do_not_bend_the_decay():
+    band = drawn(20)[2]
+    cut_off = distance_decay(Band(band.counts * (np.arange(200) < 150), 10_000))
+    np.testing.assert_allclose(cut_off[:150], distance_decay(band)[:150], rtol=0.03)
+    assert not cut_off[150:].any()
+    # Where reads are so few that they run out by chance, the decay goes on.
+    sparse = drawn(0.002)[2]
+    assert not sparse.counts[:, -3:].any()
+    assert distance_decay(sparse)[-1] > 0

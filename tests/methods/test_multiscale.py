@@ -7,10 +7,11 @@ import pytest
 from hicarn_jax import Enhancer, load_checkpoint
 from hicarn_jax.contacts.band import Band, outer
 from hicarn_jax.contacts.decay import distance_decay
+from hicarn_jax.contacts.expected import pull_down_of
 from hicarn_jax.methods.multiscale.grain import grain
 from hicarn_jax.methods.multiscale.singletons import with_singletons
 from hicarn_jax.methods.multiscale.strips import Strips
-from hicarn_jax.methods.multiscale.thinning import training_pair
+from hicarn_jax.methods.multiscale.thinning import ARTEFACTS, training_pair
 from hicarn_jax.models.multiscale import Multiscale
 from hicarn_jax.simulation.chromosome import simulate_chromosome
 
@@ -59,6 +60,33 @@ def test_a_split_conserves_reads_and_its_exposure_predicts_the_target(seed):
     assert not shallow.counts[~scored].any()
     expected = (rates / (1 + exposure))[scored].sum()
     assert abs(shallow.counts.sum() - expected) < 5 * np.sqrt(expected)
+
+
+@pytest.mark.parametrize("artefact", ARTEFACTS)
+def test_an_artefact_shows_in_the_input_and_the_exposure_allows_for_it(artefact):
+    band, rates, coverage = simulated(600, 400)
+    shallow, target, exposure = training_pair(
+        band, coverage, np.random.default_rng(1), augment=False, least_share=0.01, artefact=artefact
+    )
+    assert (shallow.counts * exposure).sum() == pytest.approx(target.sum(), rel=0.01)
+    expected = rates * shallow.counts.sum() / rates.sum()
+    excess = (shallow.counts - expected) / np.sqrt(expected + 1)
+    signs = {
+        "hot pixels": excess.max() > 8 and np.mean(excess > 4) < 1e-3,
+        "duplicates": (shallow.counts % 1).any(),
+        "pull-down": pull_down_of(shallow) is not None,
+    }
+    assert [name for name, shows in signs.items() if shows] == [artefact]
+
+
+@pytest.mark.slow
+def test_far_diagonals_meet_near_ones_without_a_seam(enhancer):
+    band, rates, _ = simulated(700, 8)
+    errors = (
+        np.abs(enhancer(band, 200).counts - rates[:, :200]).sum(axis=0) / rates.sum(axis=0)[:200]
+    )
+    edge = enhancer.checkpoint.config.model.fine_diagonals
+    assert errors[edge - 4 : edge + 4].max() < 1.15 * np.median(errors[edge - 12 : edge + 12])
 
 
 def test_filtered_single_reads_are_restored_at_their_true_rate():

@@ -66,6 +66,21 @@ def test_training_tiles_are_balanced_compacted_thinned_and_clamped():
     assert low.sum() == pytest.approx(expected.sum() / 16, rel=0.02)
 
 
+def test_thinning_first_leaves_the_target_as_uneven_as_the_input_cannot_see():
+    data, rng = default_config("hicarn1").data, np.random.default_rng(0)
+    factors = rng.lognormal(0, 0.3, 40)
+    band = Band.from_square(rng.poisson(3 * np.outer(factors, factors)), 10_000, 320)
+
+    def unevenness(thin_first):
+        data.thin_first = thin_first
+        records = list(tile_records(band, None, data, 20, rng))
+        low, high = (np.stack([one[name] for one in records]) for name in ("low", "high"))
+        assert low.sum() * 100 * 16 == pytest.approx(high.sum() * 255, rel=0.1)
+        return np.std(np.log(high.sum(axis=2)), axis=1).mean()
+
+    assert unevenness(False) < 0.1 < 0.2 < unevenness(True)
+
+
 def test_the_authors_tile_files_are_read_without_pickle(tmp_path):
     tiles, data = np.random.default_rng(0).random((2, 3, 1, 40, 40)), default_config("hicarn1").data
     # Their files also hold pickled dictionaries, which must never be opened.

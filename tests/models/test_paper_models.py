@@ -128,7 +128,7 @@ def test_each_player_feels_only_its_own_loss():
     def method_with(adversarial):
         config = default_config("hicarn2")
         config.model.update(channels=4, blocks=1, discriminator_channels=2)
-        config.loss.update(perceptual=0.0, adversarial=adversarial)
+        config.loss.update(perceptual=0.0, adversarial=adversarial, adversarial_limit=0.0)
         return build_method(config)
 
     key, tiles = jax.random.key(0, impl="rbg"), {k: v[0] for k, v in batch.items()}
@@ -150,3 +150,17 @@ def test_each_player_feels_only_its_own_loss():
     assert np.abs(pull).max() > 1e-4
     np.testing.assert_allclose(weak["network"] - without["network"], 1e-3 * pull, atol=2e-6)
     np.testing.assert_allclose(strong["discriminator"], without["discriminator"], atol=1e-5)
+
+
+def test_a_limited_pull_keeps_its_value_and_its_direction():
+    tiles = jnp.arange(1.0, 9).reshape(2, 2, 2, 1)
+
+    def score(tiles):
+        return (tiles**2).sum(axis=(1, 2, 3)) / 2  # whose gradient is the tile
+
+    def total(tiles):
+        return losses.with_limited_pull(score, tiles, jnp.ones(2), jnp.array([100.0, 2.0])).sum()
+
+    value, pulls = jax.jit(jax.value_and_grad(total))(tiles)
+    assert value == score(tiles).sum()
+    np.testing.assert_allclose(pulls, [tiles[0], 2 * tiles[1] / np.linalg.norm(tiles[1])], 1e-5)

@@ -30,7 +30,8 @@ def test_batches_do_not_depend_on_where_a_run_starts_or_on_its_processes(
     for name, array in whole[29].items():
         np.testing.assert_array_equal(resumed[1][name], array)
         np.testing.assert_array_equal(np.concatenate([share[name] for share in shares]), array)
-        assert not np.array_equal(whole[28][name], array)
+    reads = "counts" if method == "multiscale" else "low"
+    assert not np.array_equal(whole[28][reads], whole[29][reads])
 
 
 @pytest.mark.parametrize("loader", LOADERS)
@@ -69,6 +70,14 @@ def test_text_maps_and_the_authors_tiles_give_records(tiny_config, maps, tmp_pat
     np.savez(tmp_path / "tiles.npz", data=expected[:, None], target=expected[:, None])
     np.testing.assert_array_equal(tiles(f"{tmp_path}/dense.txt@chr2"), expected)
     np.testing.assert_array_equal(tiles(f"{tmp_path}/tiles.npz"), expected)
+
+
+def test_each_file_may_keep_its_own_bins_up_to_the_coarsest(tiny_config, tmp_path):
+    coarse = hicarn_jax.simulate(tmp_path / "a.cool", megabases=[8], resolution=25_000, rates=False)
+    config = tiny_config("multiscale", data__coarsen=(2, 4), data__own_resolutions=True)
+    config.data.train = ("sim.cool@chr1", str(coarse.counts))
+    records = split_records(build_method(config), split_pieces(config)["train"], "train")
+    assert {int(record["resolution"][0]) // 1000 for record in records} == {10, 20, 40, 25}
 
 
 def test_validation_pieces_never_train(tiny_config):

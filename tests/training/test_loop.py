@@ -35,6 +35,8 @@ def test_loss_falls_and_the_best_checkpoint_enhances(
     config = tiny_config(
         method, train__epochs=epochs, train__validate_every=-(-epochs // 10), data__loader=loader
     )
+    if method == "multiscale":
+        config.train.muon, config.model.bin_channels, config.data.artefacts = True, 24, 0.1
     best = hicarn_jax.train_and_evaluate(config, tmp_path)
     losses = list(logged(tmp_path, f"validation/{loss}").values())
     assert losses[-1] < 0.97 * losses[0]
@@ -86,6 +88,16 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(tiny_config, 
 def test_start_from_needs_the_same_architecture(tiny_config, tmp_path):
     with pytest.raises(hicarn_jax.InputError, match="another architecture"):
         hicarn_jax.train_and_evaluate(tiny_config("hicarn2", train__start_from="hicarn1"), tmp_path)
+
+
+def test_a_start_from_an_earlier_format_keeps_its_layers(pytestconfig, tmp_path, monkeypatch):
+    earlier = pytestconfig.rootpath / "tests" / "training" / "saved" / "2"
+    config = hicarn_jax.default_config()
+    config.model.update(bin_channels=2, blocks=(1, 0, 0), channels=(2, 2, 2), near_blocks=0)
+    config.train.start_from = str(earlier)
+    monkeypatch.setattr("hicarn_jax.training.loop.train", lambda method, *_, **__: method.network)
+    network = hicarn_jax.train_and_evaluate(config, tmp_path)
+    assert network == build_method(hicarn_jax.load_checkpoint(earlier).config).network
 
 
 def test_the_train_step_is_compiled_once(tiny_config, tmp_path, caplog):

@@ -38,8 +38,9 @@ def test_its_run_resumes_and_ends_as_it_would_have(version, tmp_path):
     saved = hicarn_jax.load_checkpoint(workdir / "last")
     config = saved.config
     config.data_dir = str(tmp_path)
-    # As a user's config has it, even if it was written before this field was.
-    config.model.error_channels = hicarn_jax.default_config().model.error_channels
+    # As a user's config has them, even if it was written before these fields were.
+    for field in ("error_channels", "fine_diagonals", "sees_bin_size"):
+        config.model[field] = hicarn_jax.default_config().model[field]
     hicarn_jax.train_and_evaluate(config, workdir)
     last, end = hicarn_jax.load_checkpoint(workdir / "last"), expected(version)
     assert (saved.description.step, last.description.step) == (4, end["last_step"])

@@ -12,7 +12,7 @@ from scipy.sparse import csgraph
 from scipy.spatial.distance import pdist
 
 from hicarn_jax.common.ranks import pearson, spearman
-from hicarn_jax.common.threads import single_threaded_blas
+from hicarn_jax.common.threads import limited_threads
 
 ALPHAS = tuple(round(0.1 * step, 1) for step in range(1, 21))
 FEWEST_BINS = 10
@@ -98,7 +98,7 @@ def fold(matrices: Iterable[np.ndarray], alpha: float | None = None) -> Iterator
     problems = map(_Problem.of, matrices)
     for size, group in itertools.groupby(problems, lambda problem: len(problem.known)):
         while batch := list(itertools.islice(group, max(_BATCH_PAIRS // size**2, 1))):
-            with single_threaded_blas():
+            with limited_threads():
                 folds = list(_fold_batch(batch, ALPHAS if alpha is None else (alpha,)))
             yield from folds
 

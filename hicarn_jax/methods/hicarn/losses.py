@@ -1,5 +1,7 @@
 """The paper's loss terms and SSIM, each for every tile of a (batch, height, width, 1) array."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -20,6 +22,18 @@ def total_variation(tiles: jax.Array) -> jax.Array:
 def cross_entropy(probability: jax.Array) -> jax.Array:
     """Of the right answer having been given this probability."""
     return -jnp.log(jnp.maximum(probability, 1e-12))
+
+
+def with_limited_pull(
+    score: Callable[[jax.Array], jax.Array], tiles: jax.Array, present: jax.Array, limits: jax.Array
+) -> jax.Array:
+    """`score(tiles)`, but its gradient in each tile is no longer than that tile's limit."""
+    still = jax.lax.stop_gradient(tiles)
+    scores, backward = jax.vjp(score, still)
+    (pulls,) = backward(present)
+    lengths = jnp.sqrt((pulls**2).sum(axis=(1, 2, 3))) + 1e-20
+    shares = jax.lax.stop_gradient(jnp.minimum(1, limits / lengths))
+    return scores + shares * (pulls * (tiles - still)).sum(axis=(1, 2, 3))
 
 
 def ssim(first: jax.Array, second: jax.Array) -> jax.Array:

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     import optax
 
 _SATURATED = 0.97
-_SHRINKAGE_READS = 15.0  # a shallow map's coverage is noisy
 
 
 def paper_schedule(rate: float, steps_per_epoch: int, decay_every: int) -> "optax.Schedule":
@@ -108,8 +107,7 @@ class Hicarn1Method(Method):
                     f"this map looks like one from {PROTOCOLS}, which {self.config.method} cannot "
                     "balance. Use the default model."
                 )
-            factors = tile_records.balancing_factors(band, prior_reads=_SHRINKAGE_READS)
-            weights = tile_records.keeping_total(band, factors)
+            weights = tile_records.shallow_weights(band)
             even, multipliers = balanced(band, weights), pixel_weights(weights, width)
             compaction, counts = Compaction.of(even), band.counts[:, :width]
             if len(compaction.kept) < TILE:
@@ -182,7 +180,12 @@ class Hicarn2Method(Hicarn1Method):
 
         critic, fake = params["discriminator"], self._generate(params["network"], batch)
         terms = self._generator_metrics(fake, batch["high"], constants, train)
-        fooled, _ = judge(jax.lax.stop_gradient(critic), stats, fake)
+        fooled = losses.with_limited_pull(
+            lambda tiles: judge(jax.lax.stop_gradient(critic), stats, tiles)[0],
+            fake,
+            batch["present"],
+            self._pull_limit(fake, batch["high"]),
+        )
         on_fake, stats = judge(critic, stats, jax.lax.stop_gradient(fake))
         on_real, stats = judge(critic, stats, batch["high"])
         terms["adversarial"] = 1 - fooled
@@ -191,6 +194,15 @@ class Hicarn2Method(Hicarn1Method):
             1 - on_fake
         )
         return {**terms, "loss": terms["generator_loss"] + terms["discriminator_loss"]}, stats
+
+    def _pull_limit(self, fake: jax.Array, real: jax.Array) -> jax.Array:
+        """Whenever the discriminator is unsure, its gradient is otherwise many times the MSE's."""
+        loss = self.config.loss
+        mse_pull = 2 * jnp.sqrt(losses.mean_squared_error(fake, real) / fake[0].size)
+        limited = loss.adversarial and loss.adversarial_limit
+        return (
+            mse_pull * loss.adversarial_limit / loss.adversarial if limited else jnp.inf + mse_pull
+        )
 
 
 def _cut_by_clamp(reads: np.ndarray, high: np.ndarray, data: ConfigDict) -> np.ndarray:

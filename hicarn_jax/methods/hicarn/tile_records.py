@@ -18,6 +18,8 @@ from hicarn_jax.methods.hicarn.tiles import TILE, Compaction, cut
 REACH = 200  # of a tile's corner from the diagonal
 
 _POOREST_COVERAGE = 0.1
+_SHRINKAGE_READS = 15.0
+_TARGET_DEPTHS = (0.08, 0.8)  # of the clamp
 
 
 def balancing_factors(band: Band, *, prior_reads: float = 1.0) -> np.ndarray:
@@ -33,22 +35,46 @@ def keeping_total(band: Band, weights: np.ndarray) -> np.ndarray:
     return weights * np.sqrt(before / max((band.counts * multipliers).sum(dtype=np.float64), 1e-30))
 
 
+def shallow_weights(band: Band) -> np.ndarray:
+    """As enhancing finds them: a shallow map's coverage is noisy, so it is shrunk."""
+    return keeping_total(band, balancing_factors(band, prior_reads=_SHRINKAGE_READS))
+
+
 def tile_records(
     piece: Band, weights: np.ndarray | None, data: ConfigDict, copies: int, rng: np.random.Generator
 ) -> Iterator[Arrays]:
     """Copies after the first have their own thinning, and their grid starts elsewhere."""
-    weights = balancing_factors(piece) if weights is None else weights
-    even = balanced(piece, keeping_total(piece, weights))
-    whole = Band(np.floor(even.counts), piece.resolution)
-    deep = Compaction.of(whole).apply(whole.counts)
-    for copy in range(copies if len(deep) >= TILE else 0):
+    for copy in range(copies):
+        pair = _thinned_first(piece, data, rng) if data.thin_first else None
+        even = pair[1] if pair else _balanced_reads(piece, weights)
+        compaction = Compaction.of(even)
+        deep = compaction.apply(even.counts)
+        if len(deep) < TILE:
+            return
         first = int(rng.integers(min(TILE, len(deep) - TILE + 1))) if copy else 0
         starts = range(first, len(deep) - TILE + 1, TILE)
         corners = [(r, c) for i, r in enumerate(starts) for c in starts[i : i + REACH // TILE + 1]]
-        lows = cut(_scaled(thin(deep, 1 / data.ratio, rng), data.input_clamp), corners, REACH)
+        shallow = compaction.apply(pair[0].counts) if pair else thin(deep, 1 / data.ratio, rng)
+        lows = cut(_scaled(shallow, data.input_clamp), corners, REACH)
         highs = cut(_scaled(deep, data.target_clamp), corners, REACH)
         for low, high in zip(lows, highs, strict=True):
-            yield _record(low, high, whole.depth / data.ratio)
+            yield _record(low, high, Band(even.counts, data.resolution).depth / data.ratio)
+
+
+def _balanced_reads(piece: Band, weights: np.ndarray | None) -> Band:
+    weights = balancing_factors(piece) if weights is None else weights
+    return Band(np.floor(balanced(piece, keeping_total(piece, weights)).counts), piece.resolution)
+
+
+def _thinned_first(piece: Band, data: ConfigDict, rng: np.random.Generator) -> tuple[Band, Band]:
+    """The input and the target, both balanced by the input alone, as they are in enhancing."""
+    depth = Band(piece.counts, data.resolution).depth
+    # In a deeper target, most of what there is to learn would be clamped.
+    most = data.target_clamp * np.exp(rng.uniform(*np.log(_TARGET_DEPTHS)))
+    deep = Band(thin(piece.counts, most / max(depth, most), rng), piece.resolution)
+    shallow = Band(thin(deep.counts, 1 / data.ratio, rng), piece.resolution)
+    weights = shallow_weights(shallow)
+    return balanced(shallow, weights), balanced(deep, weights)
 
 
 def published_records(path: Path, data: ConfigDict) -> Iterator[Arrays]:

@@ -26,14 +26,16 @@ if TYPE_CHECKING:
 _WINDOW = 640  # bins in a record
 _BINS_PER_DRAW = 96
 _VALIDATION_DRAWS = 4  # times as many, since one thinning's score is noisy
-_STRIP_ROWS = 1024
+# A longer strip needs over 32 MB to work in, which glibc would map afresh for every one.
+_STRIP_ROWS = 704
 _TRUE_TO_SIZE, _NARROWING = 0.28, 0.1
 _FINEST_SIMULATED = 1000  # made-up maps go down to 2 kb, and were measured to teach half of that
-_NOMINAL_RESOLUTION = 10_000  # the network knows only bins, so records carry none
+_NOMINAL_RESOLUTION = 10_000  # so that a depth is the count between bins 10 apart
+_INPUTS = ("counts", "decay", "profile", "grain", "bin_size")
 
 
 class MultiscaleMethod(Method):
-    record_shapes: ClassVar = {"counts": (None, FARTHEST), "coverage": (None,)}
+    record_shapes: ClassVar = {"counts": (None, FARTHEST), "coverage": (None,), "resolution": (1,)}
     score = ("loss", -1)
 
     def __init__(self, config: ConfigDict) -> None:
@@ -42,6 +44,11 @@ class MultiscaleMethod(Method):
             raise InputError(f"data.rows is a multiple of {CELL}, not {config.data.rows}.")
         if not 0 <= config.data.least_share < 0.85:
             raise InputError(f"data.least_share is 0 to 0.85, not {config.data.least_share}.")
+        if (fine := config.model.fine_diagonals) not in (0, *range(5 * CELL, FARTHEST, CELL)):
+            raise InputError(
+                f"model.fine_diagonals is 0, or a multiple of {CELL} from {5 * CELL} to "
+                f"{FARTHEST - CELL}; not {fine}."
+            )
         self.has_errors = config.model.error_channels > 0
         self.network = Multiscale(**{**config.model.to_dict(), "dtype": self.dtype})
 
@@ -65,26 +72,32 @@ class MultiscaleMethod(Method):
 
         piece = with_singletons(piece, rng)
         for factor in (1, *self.config.data.coarsen) if train else (1,):
-            counts = coarser_band(piece, factor).counts[:, :FARTHEST]
-            yield from _windows(counts, 1 if train else _VALIDATION_DRAWS)
+            if factor == 1 or factor * piece.resolution <= self.resolution_range[1]:
+                yield from _windows(coarser_band(piece, factor), 1 if train else _VALIDATION_DRAWS)
 
     def extra_records(self, rng: np.random.Generator) -> Iterator[Arrays]:
-        from hicarn_jax.methods.multiscale.simulated_pieces import simulated_counts
+        from hicarn_jax.methods.multiscale.simulated_pieces import simulated_piece
 
         for _ in range(round(self.config.data.simulated_mb * 100 / _WINDOW)):
-            for record in _windows(simulated_counts(_WINDOW, FARTHEST, rng), 1):
+            for record in _windows(simulated_piece(_WINDOW, FARTHEST, rng), 1):
                 # Drawn seldom, so that many can be had without crowding out real maps.
                 yield {**record, "draws": np.asarray(1)}
 
     def example(self, record: Arrays, rng: np.random.Generator, *, train: bool) -> Arrays:
-        from hicarn_jax.methods.multiscale.thinning import training_pair
+        from hicarn_jax.methods.multiscale.thinning import draw_artefact, training_pair
 
         data = self.config.data
         band, factors = Band(record["counts"], _NOMINAL_RESOLUTION), record["coverage"]
         if rng.random() < 0.5:
             band, factors = band.mirrored(), factors[::-1]
+        artefact = draw_artefact(data.artefacts, rng) if train and data.artefacts else None
         shallow, target, exposure = training_pair(
-            band, factors, rng, augment=train and data.augment, least_share=data.least_share
+            band,
+            factors,
+            rng,
+            augment=train and data.augment,
+            least_share=data.least_share,
+            artefact=artefact,
         )
         rows = data.rows
         ends = sorted((0, len(band) - rows))
@@ -92,8 +105,12 @@ class MultiscaleMethod(Method):
         # Deviance grows with the target's depth and falls with the input's: even that out.
         depth = max(shallow.depth, 1e-3)
         weight = max(band.depth - depth, 1) ** -0.7 * max(depth, 0.1) ** 0.2
+        shallow = Band(shallow.counts, int(record["resolution"][0]))
+        # Looking for a pull-down in every example would double the time to make one.
+        strips = Strips.of(shallow, pull_down_of(shallow) if artefact == "pull-down" else None)
         return {
-            **Strips.of(shallow).cut(start, rows),
+            "affinity": np.ones((rows, BELOW + FARTHEST), np.float32),
+            **strips.cut(start, rows),
             "target": rows_of(target, start, rows),
             "exposure": rows_of(exposure * outer(shallow.mask, band.width), start, rows),
             "importance": np.asarray(weight, np.float32),
@@ -105,26 +122,13 @@ class MultiscaleMethod(Method):
         return SHALLOWEST, LARGEST_SHARE * float(record_depths.max())
 
     def init(self, key: jax.Array, batch: Tree) -> tuple[Tree, Tree]:
-        variables = self.network.init(
-            key, batch["counts"], batch["decay"], batch["profile"], batch["grain"]
-        )
+        variables = self.network.init(key, *(batch[name] for name in _INPUTS))
         return {"network": variables["params"]}, {}
 
     def optimizer(self, steps_per_epoch: int) -> "optax.GradientTransformation":
-        import optax
+        from hicarn_jax.methods.multiscale.optimizer import make_optimizer
 
-        train = self.config.train
-        steps = max(train.epochs * steps_per_epoch, 2)
-        rate = optax.warmup_cosine_decay_schedule(
-            0, train.learning_rate, max(steps // 30, 1), steps
-        )
-        adamw = optax.adamw(
-            rate,
-            b2=0.99,
-            weight_decay=train.weight_decay,
-            mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 1, params),
-        )
-        return optax.chain(optax.clip_by_global_norm(1.0), adamw)
+        return make_optimizer(self.config.train, steps_per_epoch)
 
     def metrics(
         self, params: Tree, stats: Tree, constants: Tree, batch: Tree, *, train: bool
@@ -142,7 +146,8 @@ class MultiscaleMethod(Method):
         loss = deviance = mean(2 * (target * jnp.log(ratio) - target + expected))
         if self.has_errors:
             # The rate is held still, so that the deviance alone decides it.
-            loss += 2 * mean(_spread_loss(target, jax.lax.stop_gradient(expected), errors**-2))
+            shapes = jnp.where(scored, errors, 1) ** -2
+            loss += 2 * mean(_spread_loss(target, jax.lax.stop_gradient(expected), shapes))
         return {"loss": loss, "deviance": deviance}, stats
 
     def enhancer(
@@ -185,7 +190,7 @@ class MultiscaleMethod(Method):
         return enhance
 
     def _outputs(self, params: Tree, strip: Tree) -> list[jax.Array]:
-        inputs = strip["counts"], strip["decay"], strip["profile"], strip["grain"]
+        inputs = (strip[name] for name in _INPUTS)
         outputs: Tree = self.network.apply({"params": params}, *inputs, strip.get("affinity", 1.0))
         return [output[..., BELOW:] for output in outputs]
 
@@ -213,9 +218,9 @@ def _diagonal_weights(width: int, scored: int) -> np.ndarray:
     return weights.astype(np.float32)
 
 
-def _windows(counts: np.ndarray, repeats: int) -> Iterator[Arrays]:
+def _windows(piece: Band, repeats: int) -> Iterator[Arrays]:
     """Overlapping records that cover a piece."""
-    band = Band(counts, _NOMINAL_RESOLUTION)
+    band = Band(piece.counts[:, :FARTHEST], _NOMINAL_RESOLUTION)
     spare = max(len(band) - _WINDOW, 0)
     starts = np.linspace(0, spare, -(-spare // (_WINDOW - FARTHEST)) + 1).astype(int)
     draws = max(1, round(len(band) / len(starts) / _BINS_PER_DRAW))
@@ -226,6 +231,7 @@ def _windows(counts: np.ndarray, repeats: int) -> Iterator[Arrays]:
             yield {
                 "counts": window.counts,
                 "coverage": coverage(window, distance_decay(window), trust=far),
+                "resolution": np.array([piece.resolution], np.float32),
                 "draws": np.asarray(draws * repeats),
                 "depth": np.asarray(window.depth, np.float32),
             }

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from hicarn_jax.contacts.band import Band
 from hicarn_jax.simulation.chromosome import Truth, simulate_chromosome
 
 _LOOP_SPANS = (50_000, 1_900_000)
 
 
-def simulated_counts(length: int, width: int, rng: np.random.Generator) -> np.ndarray:
+def simulated_piece(length: int, width: int, rng: np.random.Generator) -> Band:
     # Finer bins too, of which there are few real maps deep enough to learn from.
     resolution = int(rng.choice((10_000, 5000, 2000), p=(0.75, 0.17, 0.08)))
     loops_per_mb, anchored = max(0, rng.uniform(-1.5, 5)), rng.random() < 0.7
@@ -24,7 +25,7 @@ def simulated_counts(length: int, width: int, rng: np.random.Generator) -> np.nd
         rates = rates * _loops_and_stripes(truth, width, 1.5 * loops_per_mb, rng)
     # A third are rough from pixel to pixel, as coarse or rescaled maps are.
     rough = rates * rng.lognormal(0, max(0, rng.uniform(-0.3, 0.15)), rates.shape)
-    return rng.poisson(rough).astype(np.float32)
+    return Band(rng.poisson(rough).astype(np.float32), resolution)
 
 
 def _loops_and_stripes(

@@ -10,6 +10,7 @@ from hicarn_jax.contacts.pull_down import PullDown
 from hicarn_jax.methods.multiscale.grain import grain
 from hicarn_jax.models.multiscale import BELOW, FARTHEST, MARGIN
 
+_FINEST_REAL = 10_000  # finer bins are learned from simulations, so are presented as these
 _GROUP_STARTS = np.array([0, 1, 2, 3, 5, 9, 17, 33, 65, 129])
 _GROUPS = np.eye(len(_GROUP_STARTS), dtype=np.float32)[
     np.searchsorted(_GROUP_STARTS, np.arange(FARTHEST), "right") - 1
@@ -24,6 +25,7 @@ class Strips:
     decay: np.ndarray
     profile: np.ndarray
     grain: np.ndarray
+    bin_size: np.ndarray
     affinity: np.ndarray | None
 
     @classmethod
@@ -36,6 +38,7 @@ class Strips:
             np.concatenate([decay[BELOW:0:-1], decay]),
             _profile(near, decay[:FARTHEST], band.mask, affinity),
             grain(band, decay),
+            np.log([np.clip(band.resolution / _FINEST_REAL, 1, 10)], dtype=np.float32),
             None if affinity is None else with_lower(affinity, BELOW),
         )
 
@@ -49,6 +52,7 @@ class Strips:
             "decay": self.decay,
             "profile": rows_of(self.profile, start - BELOW - MARGIN, bins),
             "grain": self.grain,
+            "bin_size": self.bin_size,
         }
 
 
