@@ -7,7 +7,8 @@ unexport PYTHONDONTWRITEBYTECODE
 # Two test processes, each with one OpenMP and BLAS thread: more only spin against each other.
 # They share what they compile, and reuse freed memory in place of mapping it afresh.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
+	MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=2000000000 \
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
 	JAX_COMPILATION_CACHE_DIR="$(CURDIR)/.pytest_cache/jax" JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0.2 \
 	$(BIN)/pytest -n 2 --dist loadfile
 

@@ -2,7 +2,6 @@
 
 import collections
 import functools
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -19,14 +18,6 @@ def usable_cores() -> int:
     import joblib
 
     return joblib.cpu_count()
-
-
-def keep_to_share() -> None:
-    """For a command, before its libraries load and start a thread for each core of the node."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # LightGBM's and Arrow's, XLA's, and TensorFlow's.
-    for name in ("OMP_NUM_THREADS", "PJRT_NPROC", "TF_NUM_INTRAOP_THREADS"):
-        os.environ.setdefault(name, str(usable_cores()))
 
 
 def limited_threads() -> threadpoolctl.threadpool_limits:

@@ -20,7 +20,7 @@ from absl import flags
 
 from hicarn_jax.common.config_flag import take_overrides
 from hicarn_jax.common.errors import InputError
-from hicarn_jax.common.threads import keep_to_share
+from hicarn_jax.common.process import tune_process
 from hicarn_jax.common.version import __version__
 
 _HELP = {"-h", "--help", "help"}
@@ -54,7 +54,7 @@ def run_verb(command: str, verb: ModuleType, argv: Sequence[str]) -> int:
         return 0
     program = command.split()[0]
     _log_to_stderr()
-    keep_to_share()
+    tune_process()
     # As an exception, so that scratch files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

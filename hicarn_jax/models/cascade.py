@@ -5,7 +5,7 @@ from collections.abc import Callable
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from flax.typing import Dtype
+from flax.typing import Dtype, Initializer
 
 from hicarn_jax.models.cpu_gradients import convolve_3x3, product
 
@@ -26,7 +26,7 @@ class ResidualBlock(nn.Module):
                 x.shape[-1],
                 (3,) * (x.ndim - 2),
                 kernel_dilation=self.dilation,
-                kernel_init=kernel_init,
+                kernel_init=_if_needed(self, kernel_init),
                 conv_general_dilated=_plain_3x3 if (x.ndim, self.dilation) == (4, 1) else None,
                 dtype=self.dtype,
                 name=name,
@@ -56,18 +56,23 @@ class Merge(nn.Module):
 
     features: int
     dtype: Dtype = jnp.float32
-    kernel_init: nn.initializers.Initializer = kernel_init
+    kernel_init: Initializer = kernel_init
 
     @nn.compact
     def __call__(self, *parts: jax.Array) -> jax.Array:
         shape = (sum(part.shape[-1] for part in parts), self.features)
-        kernel = self.param("kernel", self.kernel_init, shape).astype(self.dtype)
+        kernel = self.param("kernel", _if_needed(self, self.kernel_init), shape).astype(self.dtype)
         total = self.param("bias", nn.initializers.zeros, (self.features,)).astype(self.dtype)
         # A sum of products, because joining the arrays costs a CPU more than multiplying them.
         for part in parts:
             rows, kernel = kernel[: part.shape[-1]], kernel[part.shape[-1] :]
             total = total + product(part.astype(self.dtype), rows)
         return total
+
+
+def _if_needed(module: nn.Module, init: Initializer) -> Initializer:
+    """Flax traces an initialiser just to check a shape, and a random one is slow to trace."""
+    return init if module.is_initializing() else nn.initializers.zeros
 
 
 def _plain_3x3(x: jax.Array, kernel: jax.Array, *_: object, **__: object) -> jax.Array:

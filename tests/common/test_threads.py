@@ -12,9 +12,9 @@ from hicarn_jax import open_map, simulate
 
 POOLS = """
 import sys, threadpoolctl
-from hicarn_jax.common import threads
+from hicarn_jax.common import process, threads
 if sys.argv[1] == "command":
-    threads.keep_to_share()
+    process.tune_process()
 import lightgbm
 if sys.argv[1] == "library":
     threads.limited_threads()

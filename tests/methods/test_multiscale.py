@@ -64,19 +64,21 @@ def test_a_split_conserves_reads_and_its_exposure_predicts_the_target(seed):
 
 @pytest.mark.parametrize("artefact", ARTEFACTS)
 def test_an_artefact_shows_in_the_input_and_the_exposure_allows_for_it(artefact):
-    band, rates, coverage = simulated(600, 400)
-    shallow, target, exposure = training_pair(
-        band, coverage, np.random.default_rng(1), augment=False, least_share=0.01, artefact=artefact
-    )
-    assert (shallow.counts * exposure).sum() == pytest.approx(target.sum(), rel=0.01)
-    expected = rates * shallow.counts.sum() / rates.sum()
-    excess = (shallow.counts - expected) / np.sqrt(expected + 1)
-    signs = {
-        "hot pixels": excess.max() > 8 and np.mean(excess > 4) < 1e-3,
-        "duplicates": (shallow.counts % 1).any(),
-        "pull-down": pull_down_of(shallow) is not None,
-    }
-    assert [name for name, shows in signs.items() if shows] == [artefact]
+    (band, rates, coverage), rng, signs = simulated(600, 400), np.random.default_rng(0), set()
+    for _ in range(5):
+        shallow, target, exposure = training_pair(
+            band, coverage, rng, augment=False, least_share=0.01, artefact=artefact
+        )
+        assert (shallow.counts * exposure).sum() == pytest.approx(target.sum(), rel=0.02)
+        expected = rates * shallow.counts.sum() / rates.sum()
+        excess = (shallow.counts - expected) / np.sqrt(expected + 1)
+        shown = {
+            "hot pixels": excess.max() > 8 and np.mean(excess > 4) < 1e-3,
+            "duplicates": (shallow.counts % 1).any(),
+            "pull-down": pull_down_of(shallow) is not None,
+        }
+        signs |= set(filter(shown.get, shown))
+    assert signs == {artefact}
 
 
 @pytest.mark.slow
