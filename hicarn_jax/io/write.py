@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.output import PathLike, atomic_file, check_writable
+from hicarn_jax.common.threads import usable_cores
 from hicarn_jax.contacts.bins import BinColumn, Bins
 from hicarn_jax.contacts.coarsening import CoarsenedMap, coarser_weights
 from hicarn_jax.contacts.contact_map import ContactMap, Weights
@@ -21,6 +23,7 @@ ENDINGS = (".cool", ".mcool", ".hic", ".npz")
 
 _ZOOMED = (".mcool", ".hic")
 _ZOOM_KILOBASES = (2, 5, 10, 20, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000)
+_MOST_WORKERS = 4
 
 _log = logging.getLogger(__name__)
 
@@ -32,6 +35,7 @@ class MapWriter:
     path: Path
     bins: Bins
     metadata: dict[str, Any]
+    _dtype: type = np.float32
 
     def write(
         self,
@@ -45,18 +49,13 @@ class MapWriter:
         """
         from hicarn_jax.io.cool_writer import write_cool
 
-        finest, *coarser = self._resolutions
-        write_cool(self.path, self._group(finest), self.bins, chunks, dtype, extra)
-        for index, resolution in enumerate(coarser):
-            source = max(r for r in (finest, *coarser[:index]) if resolution % r == 0)
-            # Through a second file: HDF5 cannot read one that is open for writing.
-            coarse = CoarsenedMap(open_map(self.path, source), resolution)
-            _add_level(self.path, self._group(resolution), coarse, dtype)
+        write_cool(self.path, self._group(self.bins.resolution), self.bins, chunks, dtype, extra)
+        self._dtype = dtype
 
     def _finish(
         self, balance: bool, like: Weights | None, columns: Mapping[str, BinColumn]
     ) -> None:
-        weights = self._balanced(like) if balance else {}
+        weights = self._add_levels(balance, like)
         if is_cooler(self.path):
             from hicarn_jax.io.cool_writer import annotate_cool
 
@@ -76,21 +75,63 @@ class MapWriter:
             write_npz(converted, levels[0], self.metadata, weights.get(self.bins.resolution))
         converted.replace(self.path)
 
-    def _balanced(self, like: Weights | None) -> dict[int, Weights]:
+    def _add_levels(self, balance: bool, like: Weights | None) -> dict[int, Weights]:
+        """Makes the coarser levels and all levels' weights, several at a time.
+
+        Each level starts in a file of its own: HDF5 cannot read one that is open for writing.
+        """
+        finest, *coarser = self._resolutions
+        levels: dict[int, Future[ContactMap]] = {}
+        weights: dict[int, Future[Weights]] = {}
+
+        def make(size: int) -> ContactMap:
+            if size == finest:
+                return open_map(self.path, finest)
+            source = max(one for one in self._resolutions if one < size and size % one == 0)
+            return self._level(CoarsenedMap(levels[source].result(), size))
+
+        def weigh(size: int) -> Weights:
+            if size == finest:
+                return self._balanced(levels[size].result(), like)
+            start = coarser_weights(weights[finest].result(), self.bins, size)
+            return self._balanced(levels[size].result(), start)
+
+        # A task waits only for those that were queued before it.
+        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_WORKERS))
+        try:
+            levels[finest] = pool.submit(make, finest)
+            if balance:
+                weights[finest] = pool.submit(weigh, finest)
+            for size in coarser:
+                levels[size] = pool.submit(make, size)
+            for size in coarser if balance else ():
+                weights[size] = pool.submit(weigh, size)
+            found = {size: one.result() for size, one in weights.items()}
+            files = {size: levels[size].result().path for size in coarser}
+        finally:
+            pool.shutdown(cancel_futures=True)
+        for size, file in files.items():
+            _move_group(file, self.path, self._group(size))
+        return found
+
+    def _level(self, coarse: ContactMap) -> ContactMap:
+        from hicarn_jax.io.cool_writer import write_cool
+
+        size = coarse.bins.resolution
+        file = self.path.with_name(f"{self.path.name}.{size}.cool")
+        # Sums of many pixels outgrow 32 bits.
+        wide = np.int64 if self._dtype is np.int32 else self._dtype
+        write_cool(file, self._group(size), coarse.bins, coarse.all_pixels(), wide)
+        return open_map(file, size)
+
+    def _balanced(self, level: ContactMap, like: Weights | None) -> Weights:
         from hicarn_jax.contacts.balance import balance
 
         if self._ending == ".hic":
             # Readers of this format expect each chromosome balanced alone, diagonal included.
-            like = like or balance(
-                open_map(self.path, self.bins.resolution), None, self.path.parent
-            )
+            like = like or balance(level, None, self.path.parent)
             like = Weights(like.values, cis_only=True, ignore_diags=0)
-        weights: dict[int, Weights] = {}
-        for resolution in self._resolutions:
-            if weights:
-                like = coarser_weights(weights[self.bins.resolution], self.bins, resolution)
-            weights[resolution] = balance(open_map(self.path, resolution), like, self.path.parent)
-        return weights
+        return balance(level, like, self.path.parent)
 
     @property
     def _ending(self) -> str:
@@ -155,15 +196,9 @@ def create_map(
         writer._finish(balance, like, kept)
 
 
-def _add_level(path: Path, group: str, coarse: ContactMap, dtype: type) -> None:
+def _move_group(file: Path, path: Path, group: str) -> None:
     import h5py
 
-    from hicarn_jax.io.cool_writer import write_cool
-
-    level = path.with_name(f"{path.name}.level")
-    # Sums of many pixels outgrow 32 bits.
-    wide = np.int64 if dtype is np.int32 else dtype
-    write_cool(level, group, coarse.bins, coarse.all_pixels(), wide)
-    with h5py.File(level) as source, h5py.File(path, "r+") as target:
+    with h5py.File(file) as source, h5py.File(path, "r+") as target:
         source.copy(group, target, group)
-    level.unlink()
+    file.unlink()
