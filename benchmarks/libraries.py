@@ -22,6 +22,8 @@ from hicarn_jax.contacts.scatter import measure_scatter
 from hicarn_jax.evaluation.smoother import smooth
 
 _REACH = 2_000_000
+# The smoother gets the best of these on the answer, as duplicates mislead its own choice.
+_SIGMAS = [None, *([near, 1.5 * near, 2.5 * near] for near in (0.6, 1.0, 1.5, 2.5))]
 _PEOPLE = ("GM19239", "GM19238", "GM19240", "HG00512", "HG00513", "HG00731", "HG00732")
 _PAIRS = {
     "H1": ("replicates/H1_rep{}_chr12_40kb", 1, 2),
@@ -61,7 +63,11 @@ def deviances(first: Band, second: Band, enhancer: Enhancer) -> dict[str, np.nda
         cases = (reads, rates), (reads, refitted), (rng.poisson(rates), rates)
         return np.array([poisson_deviance(*case)[scored].mean() for case in cases])
 
-    return {"smoother": scores(smooth(tamed(first))), "model": scores(enhancer(first, width))}
+    smoothed = (scores(smooth(tamed(first), sigmas)) for sigmas in _SIGMAS)
+    return {
+        "smoother": min(smoothed, key=lambda own: own[0]),
+        "model": scores(enhancer(first, width)),
+    }
 
 
 def _row(name: str, enhancer: Enhancer) -> dict[str, object]:

@@ -2,10 +2,10 @@
 
     hicarn train --config=configs/shipped.py --config.data_dir=DATA --workdir=runs/multiscale
 
-This one run makes the default model from random weights, in two hours of one CPU core. Expect a
-validation deviance near XXX. For the paper's models, put `:base`, then `:hicarn1`, then `:hicarn2`
+This one run makes the default model from random weights, in 100 minutes of one CPU core. Expect a
+validation loss near 1.284. For the paper's models, put `:base`, then `:hicarn1`, then `:hicarn2`
 after the file's name, each with the workdir runs/NAME. `base` takes minutes on an H100, and the
-others half an hour on a core. Expect a validation SSIM near YYY.
+others 10 to 15 minutes on a core. Expect a validation SSIM near 0.933.
 """
 
 from ml_collections import ConfigDict
@@ -22,7 +22,15 @@ _ALL_MAPS = {
     "data.validation": (*_VALIDATION, "hic/train25kb/K562.cool@chr18"),
     "data.own_resolutions": True,
 }
-_TUNING = {**_ALL_MAPS, "data.thin_first": True, "train.epochs": 1, "train.batch_size": 8}
+_TUNING = {
+    **_ALL_MAPS,
+    # Without chr10, whose single reads were filtered out: it teaches that they are peaks.
+    "data.train": ("hic/train/*_domains.cool", "hic/train/[KLmu]*.cool", "hic/train25kb/*.cool"),
+    "data.thin_first": True,
+    "train.epochs": 1,
+    "train.batch_size": 8,
+    "train.averaging": 0.99,
+}
 _RECIPES: dict[str, dict[str, object]] = {
     "multiscale": {
         **_ALL_MAPS,
@@ -42,24 +50,8 @@ _RECIPES: dict[str, dict[str, object]] = {
         "train.decay_every": 20,
         "train.validate_every": 2,
     },
-    "hicarn1": {
-        **_TUNING,
-        "data.copies": 2,
-        "train.start_from": "runs/base",
-        "train.learning_rate": 2e-4,
-        "train.averaging": 0.995,
-    },
-    "hicarn2": {
-        **_TUNING,
-        "data.train": (
-            "hic/train/*_domains.cool",
-            "hic/train/[KLm]*.cool",
-            "hic/train25kb/G*.cool",
-        ),
-        "train.start_from": "hicarn1",
-        "train.learning_rate": 5e-5,
-        "train.averaging": 0.99,
-    },
+    "hicarn1": {**_TUNING, "train.start_from": "runs/base", "train.learning_rate": 1e-4},
+    "hicarn2": {**_TUNING, "train.start_from": "hicarn1", "train.learning_rate": 1e-5},
 }
 
 

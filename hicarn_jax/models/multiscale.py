@@ -89,7 +89,7 @@ class Multiscale(nn.Module):
         if self.near_blocks:
             near = cascade(self.near_blocks, name="near")(x[:, :, :_NEAR_CELLS])
             fade = np.minimum(1, np.arange(_NEAR_CELLS, 0, -1) / 12).astype(np.float32)[:, None]
-            x = x.at[:, :, :_NEAR_CELLS].add((near * fade).astype(x.dtype))
+            x = x.at[:, :, :_NEAR_CELLS].add((near * fade[: near.shape[2]]).astype(x.dtype))
 
         outputs = self._exit(close, x, entry, grain)
         if has_far:

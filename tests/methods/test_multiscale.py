@@ -1,4 +1,5 @@
 import dataclasses
+import types
 
 import jax
 import numpy as np
@@ -11,6 +12,7 @@ from hicarn_jax.contacts.expected import pull_down_of
 from hicarn_jax.methods.multiscale.grain import grain
 from hicarn_jax.methods.multiscale.singletons import with_singletons
 from hicarn_jax.methods.multiscale.strips import Strips
+from hicarn_jax.methods.multiscale.sweeping import sweep_both_ways
 from hicarn_jax.methods.multiscale.thinning import ARTEFACTS, training_pair
 from hicarn_jax.models.multiscale import Multiscale
 from hicarn_jax.simulation.chromosome import simulate_chromosome
@@ -89,6 +91,21 @@ def test_far_diagonals_meet_near_ones_without_a_seam(enhancer):
     )
     edge = enhancer.checkpoint.config.model.fine_diagonals
     assert errors[edge - 4 : edge + 4].max() < 1.15 * np.median(errors[edge - 12 : edge + 12])
+
+
+def test_mirrored_strips_are_those_of_the_mirrored_map():
+    band = simulated(300, 8)[0]
+    ours, theirs = Strips.of(band).mirrored(24), Strips.of(band.mirrored())
+    np.testing.assert_array_equal(ours.counts, theirs.counts[:, :32])
+    np.testing.assert_allclose(ours.profile, theirs.profile, atol=1e-3)
+
+
+@pytest.mark.parametrize("length", [300, 1501])
+def test_both_ways_put_every_pixel_back_in_its_place(length):
+    band = simulated(length, 8)[0]
+    echo = types.SimpleNamespace(map=lambda strips: (one["counts"][None, :, 8:] for one in strips))
+    layers = sweep_both_ways(echo, Strips.of(band), 80, 200)
+    np.testing.assert_array_equal(layers[0], band.counts[:, :200])
 
 
 def test_filtered_single_reads_are_restored_at_their_true_rate():

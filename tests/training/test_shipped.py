@@ -72,7 +72,7 @@ def test_a_missing_newer_or_damaged_model_gets_a_clear_error(tmp_path, capfd):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "least_psnr"),
-    [("multiscale", {16: 34.3, 64: 32.3}), ("hicarn1", {16: 31}), ("hicarn2", {16: 31})],
+    [("multiscale", {16: 34.4, 64: 32.4}), ("hicarn1", {16: 31}), ("hicarn2", {16: 31})],
 )
 def test_scores_on_the_real_test_maps(model, least_psnr, data_dir, enhancer, tmp_path):
     score_files = runpy.run_path(str(data_dir.parent / "tools" / "score.py"))["score_files"]

@@ -122,7 +122,11 @@ class Hicarn1Method(Method):
 
             low = low[:, :width]
             own = _cut_by_clamp(low * data.input_clamp, high, data) | (multipliers == 0)
-            rates = np.maximum(high, 0) * (data.target_clamp / data.ratio / scale)
+            # The network's target holds its input's reads, noise and all. The others give the rate.
+            seen = np.minimum(low, 1) * (data.input_clamp if data.ratio > 1 else 0)
+            rates = np.maximum(high * data.target_clamp - seen, 0) / (
+                max(data.ratio - 1, 1) * scale
+            )
             rates = np.divide(rates, multipliers, out=np.zeros_like(rates), where=~own)
             return Estimate(calibrated(rates, counts * ~own) + counts * own)
 

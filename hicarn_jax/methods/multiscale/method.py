@@ -18,6 +18,7 @@ from hicarn_jax.methods.base import MIN_BINS, BandEnhancer, Estimate, Method, Me
 from hicarn_jax.methods.devices import Arrays, Runner
 from hicarn_jax.methods.multiscale.deep_pixels import lean_on_reads
 from hicarn_jax.methods.multiscale.strips import Strips, rows_of
+from hicarn_jax.methods.multiscale.sweeping import sweep, sweep_both_ways
 from hicarn_jax.models.multiscale import BELOW, CELL, FARTHEST, Multiscale
 
 if TYPE_CHECKING:
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
 _WINDOW = 640  # bins in a record
 _BINS_PER_DRAW = 96
 _VALIDATION_DRAWS = 4  # times as many, since one thinning's score is noisy
-# A longer strip needs over 32 MB to work in, which glibc would map afresh for every one.
-_STRIP_ROWS = 704
 _TRUE_TO_SIZE, _NARROWING = 0.28, 0.1
 _FINEST_SIMULATED = 1000  # made-up maps go down to 2 kb, and were measured to teach half of that
 _NOMINAL_RESOLUTION = 10_000  # so that a depth is the count between bins 10 apart
@@ -165,21 +164,12 @@ class MultiscaleMethod(Method):
 
             return Runner(estimate, params, cpu_batch=1, accelerator_batch=4)
 
-        halo = self.network.halo
+        # The way back is paid for by what the far diagonals save.
+        halo, run = self.network.halo, sweep_both_ways if self.network.fine_diagonals else sweep
 
         def enhance(band: Band, width: int, with_errors: bool) -> Estimate:
             pull_down = pull_down_of(band)
-            strips = Strips.of(band, pull_down)
-            layers = np.zeros((1 + with_errors, len(band), width), np.float32)
-            # Wide bands get shorter strips, to bound the memory.
-            rows = max(_STRIP_ROWS * FARTHEST // band.width // CELL * CELL, 4 * halo)
-            starts = [at for at in range(0, len(band), rows) if band.mask[at : at + rows].any()]
-            outputs = runner(len(layers)).map(
-                strips.cut(at - halo, rows + 2 * halo) for at in starts
-            )
-            for start, output in zip(starts, outputs, strict=True):
-                core = layers[:, start : start + rows]
-                core[:] = output[: len(core), halo : halo + core.shape[1], :width]
+            layers = run(runner(1 + with_errors), Strips.of(band, pull_down), halo, width)
             rates = calibrated(layers[0], band.counts[:, :width])
             if pull_down:
                 rates = pull_down.calibrated(rates, band.counts[:, :width])

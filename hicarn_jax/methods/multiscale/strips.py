@@ -11,6 +11,7 @@ from hicarn_jax.methods.multiscale.grain import grain
 from hicarn_jax.models.multiscale import BELOW, FARTHEST, MARGIN
 
 _FINEST_REAL = 10_000  # finer bins are learned from simulations, so are presented as these
+_WHOLE_BIN_COLUMNS = 6  # of a profile; the others come in pairs of sides
 _GROUP_STARTS = np.array([0, 1, 2, 3, 5, 9, 17, 33, 65, 129])
 _GROUPS = np.eye(len(_GROUP_STARTS), dtype=np.float32)[
     np.searchsorted(_GROUP_STARTS, np.arange(FARTHEST), "right") - 1
@@ -40,6 +41,26 @@ class Strips:
             grain(band, decay),
             np.log([np.clip(band.resolution / _FINEST_REAL, 1, 10)], dtype=np.float32),
             None if affinity is None else with_lower(affinity, BELOW),
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.decay) - BELOW
+
+    def mirrored(self, diagonals: int) -> "Strips":
+        """The first diagonals, read from the chromosome's other end."""
+
+        def turned(pixels: np.ndarray) -> np.ndarray:
+            return with_lower(upstream(pixels[:, BELOW : BELOW + diagonals])[::-1], BELOW)
+
+        whole, by_side = np.split(self.profile[::-1], [_WHOLE_BIN_COLUMNS], axis=1)
+        swapped = by_side.reshape(len(whole), -1, 2, len(_GROUP_STARTS))[:, :, ::-1]
+        return dataclasses.replace(
+            self,
+            counts=turned(self.counts),
+            decay=self.decay[: BELOW + diagonals],
+            profile=np.hstack([whole, swapped.reshape(by_side.shape)]),
+            affinity=None if self.affinity is None else turned(self.affinity),
         )
 
     def cut(self, start: int, rows: int) -> dict[str, np.ndarray]:
