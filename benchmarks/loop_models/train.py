@@ -57,7 +57,7 @@ def denoised() -> None:
 
 def correction() -> None:
     rng = np.random.default_rng(3)
-    simulated = (one for one in simulated_maps(rng, 40) if len(one.loops))
+    simulated = (one for one in simulated_maps(rng, 120) if len(one.loops))
     examples = itertools.chain(_some(real_maps(rng), 0.25, rng), domain_maps(rng), simulated)
     gain, spread = train_correction(*correction_rows(examples, Enhancer(), rng))
     save("gain", gain)

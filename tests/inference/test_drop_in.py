@@ -48,7 +48,7 @@ def test_expected_counts_at_the_inputs_depth(genome, result):
         )
 
 
-@pytest.mark.parametrize("rows", [np.s_[:10], np.s_[1015:1035], np.s_[1190:1200], np.s_[1340:1350]])
+@pytest.mark.parametrize("rows", [np.s_[:10], np.s_[694:714], np.s_[1190:1200], np.s_[1340:1350]])
 def test_nearer_the_truth_even_at_ends_and_where_strips_meet(genome, result, rows):
     near = np.abs(np.subtract.outer(*[np.arange(len(result))] * 2))[rows] < 200
     enhanced, raw, rates = (one[rows][near] for one in (result, genome.matrix, genome.rates))
@@ -56,9 +56,9 @@ def test_nearer_the_truth_even_at_ends_and_where_strips_meet(genome, result, row
 
 
 def test_no_seam_wherever_the_strips_fall(genome, enhancer, result, monkeypatch):
-    monkeypatch.setattr("hicarn_jax.methods.multiscale.method._STRIP_ROWS", 1400)
-    whole = hicarn_jax.enhance_array(genome.matrix[FIRST], model=enhancer)
-    np.testing.assert_allclose(result[FIRST], whole, rtol=0.01, atol=1e-4)
+    monkeypatch.setattr("hicarn_jax.methods.multiscale.sweeping._STRIP_ROWS", 1000)
+    moved = hicarn_jax.enhance_array(genome.matrix[FIRST], model=enhancer)
+    np.testing.assert_allclose(result[FIRST], moved, rtol=0.01, atol=1e-4)
 
 
 def test_what_is_not_enhanced_is_carried_over(genome, result):

@@ -33,7 +33,8 @@ def test_peaks_raise_loops_toward_the_truth_unless_they_are_misplaced(enhancer, 
     assert record.prior_weight > 0.8
     assert record.tracks[0].startswith("CTCF=")
     assert guided.sum() == pytest.approx(plain.sum(), rel=1e-3)
-    assert plain[centres].sum() < guided[centres].sum() < true[centres].sum()
+    assert plain[centres].sum() / true[centres].sum() < 0.8
+    assert guided[centres].sum() == pytest.approx(true[centres].sum(), rel=0.1)
     # The log likelihood of unseen reads.
     fits = [
         (true * np.log(one + 1e-9) - one)[plain > 0].sum(dtype=float) for one in (plain, guided)

@@ -14,10 +14,13 @@ def errors_in(path):
 
 @pytest.mark.parametrize("depth", [0.5, 8])
 def test_90_percent_intervals_cover_the_true_rates(enhancer, depth):
-    truth = true_rates(1000, depth=depth, seed=5)
-    rates, errors = hicarn_jax.enhance_array(reads(truth), model=enhancer, uncertainty=True)
-    scored = np.triu(np.tril(rates > 0, 199), 2)
-    assert 0.85 < (abs(rates - truth) <= 1.645 * errors)[scored].mean() < 0.95
+    covered = []
+    for seed in (4, 5, 6):  # neighbours err together, so one map's share varies by 4%
+        truth = true_rates(700, depth=depth, seed=seed)
+        rates, errors = hicarn_jax.enhance_array(reads(truth), model=enhancer, uncertainty=True)
+        scored = np.triu(np.tril(rates > 0, 199), 2)
+        covered.append((abs(rates - truth) <= 1.645 * errors)[scored].mean())
+    assert 0.86 < np.mean(covered) < 0.94
 
 
 def test_the_file_holds_the_models_errors_near_and_a_counts_elsewhere(enhancer, enhance, genome):

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from ml_collections import ConfigDict
 
+from hicarn_jax.common.arrays import ratio
 from hicarn_jax.common.errors import InputError
 from hicarn_jax.contacts.band import Band, pixel_weights
 from hicarn_jax.contacts.decay import calibrated
@@ -26,7 +27,7 @@ from hicarn_jax.models.vgg import VGG16
 if TYPE_CHECKING:
     import optax
 
-_SATURATED = 0.97
+_SATURATING = (0.9, 0.99)
 
 
 def paper_schedule(rate: float, steps_per_epoch: int, decay_every: int) -> "optax.Schedule":
@@ -120,15 +121,15 @@ class Hicarn1Method(Method):
             outputs = runner.map({"low": tile[..., None]} for tile in tiles)
             high = compaction.undo(tiling.paste(output[..., 0] for output in outputs))
 
-            low = low[:, :width]
-            own = _cut_by_clamp(low * data.input_clamp, high, data) | (multipliers == 0)
+            low, even_bins = low[:, :width], multipliers > 0
             # The network's target holds its input's reads, noise and all. The others give the rate.
             seen = np.minimum(low, 1) * (data.input_clamp if data.ratio > 1 else 0)
-            rates = np.maximum(high * data.target_clamp - seen, 0) / (
-                max(data.ratio - 1, 1) * scale
-            )
-            rates = np.divide(rates, multipliers, out=np.zeros_like(rates), where=~own)
-            return Estimate(calibrated(rates, counts * ~own) + counts * own)
+            unseen = np.maximum(high * data.target_clamp - seen, 0)
+            rates = ratio(unseen / (max(data.ratio - 1, 1) * scale), multipliers)
+            # Near the clamp the network gives only a lower bound, so larger counts take over.
+            own = np.where(even_bins & (low < 1), np.interp(high, _SATURATING, (0, 1)), 1)
+            rates += own * np.maximum(counts - rates, 0)
+            return Estimate(calibrated(rates, counts))
 
         return enhance
 
@@ -207,13 +208,6 @@ class Hicarn2Method(Hicarn1Method):
         return (
             mse_pull * loss.adversarial_limit / loss.adversarial if limited else jnp.inf + mse_pull
         )
-
-
-def _cut_by_clamp(reads: np.ndarray, high: np.ndarray, data: ConfigDict) -> np.ndarray:
-    """Where the true value is past what the network can say, going by it or by the reads."""
-    most = data.target_clamp / data.ratio
-    beyond_noise = min(most + 3 * np.sqrt(most), data.input_clamp)
-    return (reads >= beyond_noise) | ((high > _SATURATED) & (reads > most))
 
 
 def published_depths(ratio: float) -> tuple[float, float]:
