@@ -12,6 +12,7 @@ import secrets
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import measure
@@ -21,7 +22,10 @@ from benchmarks.speed_cases import ENHANCE, LARGE, SMALL, Size
 
 
 def row(bench: Bench, size: Size, scratch: Path, *, first_run: bool) -> dict[str, object]:
-    programs = {"Here": measure.hicarn, "0.1.0": functools.partial(measure.released, scratch)}
+    programs: dict[str, Callable[..., measure.Cost]] = {
+        "Here": measure.hicarn,
+        "0.1.0": functools.partial(measure.released, scratch),
+    }
     costs: dict[str, list[measure.Cost]] = {name: [] for name in programs}
     with bench.ready(ENHANCE, size):
         for _ in range(3):

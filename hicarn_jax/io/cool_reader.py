@@ -71,7 +71,7 @@ def _opened(path: Path, group: str) -> Iterator[h5py.Group]:
     try:
         with h5py.File(path) as file:
             yield file[group]
-    except (OSError, KeyError, RuntimeError, isal_zlib.error) as error:
+    except (OSError, KeyError, RuntimeError, isal_zlib.error) as error:  # type: ignore[misc]
         raise damaged(path, error) from error
 
 
