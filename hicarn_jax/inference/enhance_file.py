@@ -12,6 +12,7 @@ from hicarn_jax.common.chroms import Chroms, chrom_names
 from hicarn_jax.common.errors import InputError, listing
 from hicarn_jax.common.lengths import Length
 from hicarn_jax.common.output import PathLike
+from hicarn_jax.common.process import return_free_memory
 from hicarn_jax.common.threads import map_ahead
 from hicarn_jax.common.version import __version__
 from hicarn_jax.config import DEFAULT_MODEL
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 
 ERROR_COLUMN = "standard_error"
 
+_LONG_BINS = 2000
 _log = logging.getLogger(__name__)
 
 
@@ -200,6 +202,8 @@ class _GenomePass:
         for (chrom, span), both in zip(bins.spans.items(), estimates, strict=True):
             yield from self._chromosome(chrom, *both)
             bar.update(len(span) * bins.resolution)
+            if len(span) > _LONG_BINS:
+                return_free_memory()
         if not self.reads:
             raise InputError(f"{self.contacts.path} has no contacts.")
         if not self.enhanced:
