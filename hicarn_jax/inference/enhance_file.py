@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 
 ERROR_COLUMN = "standard_error"
 
-_LONG_BINS = 2000
+_BINS_BETWEEN_RETURNS = 25_000  # memory that was returned is slow to touch again
 _log = logging.getLogger(__name__)
 
 
@@ -202,7 +202,7 @@ class _GenomePass:
         for (chrom, span), both in zip(bins.spans.items(), estimates, strict=True):
             yield from self._chromosome(chrom, *both)
             bar.update(len(span) * bins.resolution)
-            if len(span) > _LONG_BINS:
+            if span.stop // _BINS_BETWEEN_RETURNS > span.start // _BINS_BETWEEN_RETURNS:
                 return_free_memory()
         if not self.reads:
             raise InputError(f"{self.contacts.path} has no contacts.")
