@@ -57,8 +57,9 @@ def tile_records(
         shallow = compaction.apply(pair[0].counts) if pair else thin(deep, 1 / data.ratio, rng)
         lows = cut(_scaled(shallow, data.input_clamp), corners, REACH)
         highs = cut(_scaled(deep, data.target_clamp), corners, REACH)
+        depth = Band(even.counts, data.resolution).depth / data.ratio
         for low, high in zip(lows, highs, strict=True):
-            yield _record(low, high, Band(even.counts, data.resolution).depth / data.ratio)
+            yield _record(low, high, depth)
 
 
 def _balanced_reads(piece: Band, weights: np.ndarray | None) -> Band:
